@@ -1,0 +1,67 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The guests: one row per architecture."""
+
+import platform
+from dataclasses import dataclass
+
+# The Debian suite that carries each kernel version, as source and as a stock image.
+KERNEL_SUITES = {
+    "5.10": "bullseye",
+    "6.1": "bookworm",
+    "6.12": "trixie",
+    "7.3": "trixie-backports",
+}
+
+# The suite of the emulator, of pahole, and of the libraries and programs in foreign guests.
+USERLAND_SUITE = "trixie"
+
+
+@dataclass(frozen=True)
+class OwnKernel:
+    """How to build a kernel from config/NAME.config, with kernel-patches/VERSION/ applied."""
+
+    arch: str  # kbuild's ARCH
+    image: str  # in the build tree
+
+
+@dataclass(frozen=True)
+class Arch:
+    name: str
+    machine: str  # as `uname -m` and the GNU triple spell it
+    debian: str
+    kernels: tuple[str, ...]  # the first is the default
+    stock_flavour: str  # how the names of Debian's kernel packages end
+    own_kernel: OwnKernel | None  # without one, the guest always boots Debian's
+    qemu_package: str
+    qemu_machine: str
+    qemu_cpu: str
+    virtio_bus: str  # "pci" or "mmio"
+    kernel_args: str
+
+    @property
+    def triple(self) -> str:
+        return f"{self.machine}-linux-gnu"
+
+    @property
+    def native(self) -> bool:
+        return self.machine == platform.machine()
+
+
+ARCHES = {arch.name: arch for arch in (
+    Arch(name="riscv64", machine="riscv64", debian="riscv64",
+         kernels=("6.12", "7.3"), stock_flavour="riscv64",
+         own_kernel=OwnKernel(arch="riscv", image="arch/riscv/boot/Image"),
+         qemu_package="qemu-system-riscv", qemu_machine="virt",
+         qemu_cpu="rv64,sscofpmf=on,smctr=on,ssctr=on,smcsrind=on,sscsrind=on",
+         virtio_bus="mmio", kernel_args="console=ttyS0"),
+    Arch(name="x86_64", machine="x86_64", debian="amd64",
+         kernels=("6.1", "5.10", "6.12", "7.3"), stock_flavour="cloud-amd64",
+         own_kernel=None,
+         qemu_package="qemu-system-x86", qemu_machine="q35", qemu_cpu="Nehalem",
+         virtio_bus="pci", kernel_args="console=ttyS0 no_timer_check"),
+    Arch(name="arm64", machine="aarch64", debian="arm64",
+         kernels=("6.12", "6.1", "7.3"), stock_flavour="cloud-arm64",
+         own_kernel=None,
+         qemu_package="qemu-system-arm", qemu_machine="virt", qemu_cpu="neoverse-n1",
+         virtio_bus="pci", kernel_args="console=ttyAMA0"),
+)}

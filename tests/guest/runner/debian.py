@@ -1,0 +1,115 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Unpacks packages of any Debian suite and architecture, leaving the host's apt state alone."""
+
+import contextlib
+import functools
+import os
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from . import cache
+from .host import Failure, call
+
+KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
+
+
+@functools.cache
+def host_architecture() -> str:
+    return call("dpkg", "--print-architecture").strip()
+
+
+@functools.cache
+def _mirror() -> str:
+    """Returns the address at which the host's apt finds Debian's main archive."""
+    for attempt in range(2):
+        if attempt:
+            call("apt-get", "update")
+        found = call("apt-get", "indextargets", "--format", "$(REPO_URI)", "Label: Debian").split()
+        if found:
+            return found[0]
+    raise Failure("apt has no source for Debian's main archive")
+
+
+class Suite:
+    """One suite and architecture, with an apt state of its own in which nothing is installed.
+
+    The package lists are fetched once, and again only when they lack a package or name a file
+    that has left the mirror. A new upload therefore does not set off a kernel build.
+    """
+
+    def __init__(self, name: str, architecture: str) -> None:
+        self.name = name
+        self.architecture = architecture
+        self._state = cache.ROOT / f"apt-{name}-{architecture}"
+
+    def field(self, package: str, field: str) -> str:
+        """Returns one field of a package's record, such as Version or Depends."""
+        with self._lists():
+            record = self._apt("apt-cache", "show", "--no-all-versions", package)
+        for line in record.splitlines():
+            if line.startswith(f"{field}: "):
+                return line.removeprefix(f"{field}: ")
+        raise Failure(f"{package} in {self.name} has no {field}")
+
+    def names(self, prefix: str) -> list[str]:
+        """Returns the packages whose names start with a prefix."""
+        with self._lists():
+            return self._apt("apt-cache", "pkgnames", prefix).split()
+
+    def unpack(self, packages: Sequence[str], root: Path, *, dependencies: bool) -> None:
+        """Extracts packages under `root`. No maintainer script runs."""
+        with self._lists(), tempfile.TemporaryDirectory(dir=self._state) as debs:
+            if dependencies:
+                self._apt("apt-get", "install", "--yes", "--download-only",
+                          "--no-install-recommends", f"-oDir::Cache::archives={debs}", *packages)
+            else:
+                self._apt("apt-get", "download", *packages, cwd=debs)
+            for deb in sorted(Path(debs).glob("*.deb")):
+                call("dpkg-deb", "--extract", deb, root)
+
+    @contextlib.contextmanager
+    def _lists(self) -> Iterator[None]:
+        with cache.locked(self._state):
+            if not (self._state / "updated").exists():
+                self._update()
+            yield
+
+    def _update(self) -> None:
+        for directory in ("lists/partial", "cache/archives/partial", "none"):
+            (self._state / directory).mkdir(parents=True, exist_ok=True)
+        (self._state / "status").touch()
+        (self._state / "sources.list").write_text(
+            f"deb [signed-by={KEYRING}] {_mirror()} {self.name} main\n")
+        # The host's apt.conf.d is still read, for its proxy settings; its hooks are not run.
+        (self._state / "apt.conf").write_text(f"""
+            #clear APT::Update::Pre-Invoke;
+            #clear APT::Update::Post-Invoke;
+            #clear APT::Update::Post-Invoke-Success;
+            #clear APT::Architectures;
+            APT::Architecture "{self.architecture}";
+            APT::Architectures {{ "{self.architecture}"; }};
+            APT::Default-Release "";
+            APT::Sandbox::User "root";
+            Acquire::Languages "none";
+            Acquire::Retries "3";
+            Dir::State "{self._state}";
+            Dir::State::status "{self._state}/status";
+            Dir::Cache "{self._state}/cache";
+            Dir::Cache::pkgcache "pkgcache.bin";
+            Dir::Etc::SourceList "{self._state}/sources.list";
+            Dir::Etc::SourceParts "{self._state}/none";
+            Dir::Etc::Preferences "{self._state}/none/preferences";
+            Dir::Etc::PreferencesParts "{self._state}/none";
+        """)
+        call("apt-get", "-c", self._state / "apt.conf", "update", "--error-on=any")
+        (self._state / "updated").touch()
+
+    def _apt(self, program: str, *arguments: str, cwd: str | None = None) -> str:
+        argv = (program, "-c", self._state / "apt.conf", *arguments)
+        environment = {**os.environ, "LC_ALL": "C"}
+        try:
+            return call(*argv, cwd=cwd, env=environment)
+        except Failure:
+            self._update()
+            return call(*argv, cwd=cwd, env=environment)

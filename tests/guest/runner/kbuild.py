@@ -1,0 +1,118 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Builds a kernel from Debian's source, the config fragments and kernel-patches/.
+
+One tree per source version and architecture is kept, so that a change to a patch or to the
+configuration compiles only what it affects.
+"""
+
+import os
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+from . import cache, tools
+from .arch import KERNEL_SUITES, Arch, OwnKernel
+from .debian import Suite, host_architecture
+from .host import CHECKOUT, GUEST_DIR, Failure, call, say
+
+# Inside a tree: Debian's version of every file that a patch has ever touched. An empty file
+# stands for one that Debian does not have.
+ORIGINALS = ".originals"
+
+
+def series(version: str) -> list[Path]:
+    return sorted((CHECKOUT / "kernel-patches" / version).glob("*.patch"))
+
+
+def source_tree(arch: Arch, version: str) -> Path:
+    """Returns the tree that `build` works in. Hold its lock while using it."""
+    suite = Suite(KERNEL_SUITES[version], host_architecture())
+    package = f"linux-source-{version}"
+
+    def unpack(tree: Path) -> None:
+        suite.unpack([package], tree / ".deb", dependencies=False)
+        call("tar", "-xf", tree / f".deb/usr/src/{package}.tar.xz", "--strip-components=1",
+             "-C", tree)
+        shutil.rmtree(tree / ".deb")
+
+    return cache.ensure(cache.keyed(f"tree-{arch.name}-{version}",
+                                    suite.field(package, "Version")), unpack)
+
+
+def build(arch: Arch, own: OwnKernel, version: str) -> Path:
+    """Returns a directory with `image`, `vmlinux` and `config`."""
+    tree = source_tree(arch, version)
+    fragments = [GUEST_DIR / "config/common.config", GUEST_DIR / f"config/{arch.name}.config"]
+    patches = series(version)
+
+    def fill(out: Path) -> None:
+        with cache.locked(tree):
+            _apply(tree, patches)
+            make = ["make", "-s", "-C", str(tree), f"ARCH={own.arch}",
+                    f"CROSS_COMPILE={arch.triple}-", f"PAHOLE={_pahole(tree)}",
+                    "KBUILD_BUILD_USER=skidless", "KBUILD_BUILD_HOST=guest"]
+            # A calling make's variables, such as CC and LDFLAGS, are not meant for the kernel.
+            environment = {"PATH": os.environ["PATH"]}
+            _configure(tree, make, environment, fragments)
+            say("compiling the kernel; the first time takes 10 to 20 minutes on two cores")
+            call(*make, f"-j{len(os.sched_getaffinity(0))}", Path(own.image).name, env=environment)
+            shutil.copy(tree / own.image, out / "image")
+            shutil.copy(tree / ".config", out / "config")
+            call(f"{arch.triple}-objcopy", "--strip-debug", tree / "vmlinux", out / "vmlinux")
+
+    return cache.ensure(cache.keyed(f"linux-{arch.name}-{version}", tree.name, *fragments,
+                                    *patches), fill)
+
+
+def _pahole(tree: Path) -> Path:
+    wrapper = tree / ".pahole"
+    words = tools.command(tools.unpack("pahole"), "pahole")
+    wrapper.write_text(f'#!/bin/sh\nexec {shlex.join(words)} "$@"\n')
+    wrapper.chmod(0o755)
+    return wrapper
+
+
+def _apply(tree: Path, patches: list[Path]) -> None:
+    """Brings the tree to Debian's source plus these patches, writing only files that differ."""
+    originals = tree / ORIGINALS
+    originals.mkdir(exist_ok=True)
+    for patch in patches:
+        for name in re.findall(r"^diff --git a/(\S+) ", patch.read_text(), re.MULTILINE):
+            if not (originals / name).exists():
+                _write(originals / name, _read(tree / name))
+
+    staging = tree / ".staging"
+    shutil.rmtree(staging, ignore_errors=True)
+    shutil.copytree(originals, staging)
+    for patch in patches:
+        call("patch", "--strip=1", "--force", "--fuzz=0", "--no-backup-if-mismatch",
+             "--input", patch, cwd=staging)
+    for staged in staging.rglob("*"):
+        target = tree / staged.relative_to(staging)
+        if staged.is_file() and _read(staged) != _read(target):
+            _write(target, _read(staged))
+
+
+def _read(path: Path) -> bytes:
+    return path.read_bytes() if path.exists() else b""
+
+
+def _write(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content)
+
+
+def _configure(tree: Path, make: list[str], environment: dict[str, str],
+               fragments: list[Path]) -> None:
+    wanted = [line for fragment in fragments for line in fragment.read_text().splitlines()
+              if re.match(r"CONFIG_|# CONFIG_\w+ is not set", line)]
+    call(*make, "tinyconfig", env=environment)
+    with open(tree / ".config", "a") as config:
+        config.writelines(f"{line}\n" for line in wanted)
+    call(*make, "olddefconfig", env=environment)
+
+    got = set((tree / ".config").read_text().splitlines())
+    lost = [line for line in wanted if line.startswith("CONFIG_") and line not in got]
+    if lost:
+        raise Failure(f"the kernel's configuration dropped {', '.join(lost)}")

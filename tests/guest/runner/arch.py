@@ -12,8 +12,11 @@ KERNEL_SUITES = {
     "7.3": "trixie-backports",
 }
 
-# The suite of the emulator, of pahole, and of the libraries and programs in foreign guests.
+# The suite of pahole, and of the libraries and programs in foreign guests.
 USERLAND_SUITE = "trixie"
+
+# QEMU 10.0.2. In trixie's 10.0.13 a RISC-V guest cannot enable the counter overflow interrupt.
+QEMU_SUITE = "bookworm-backports"
 
 
 @dataclass(frozen=True)

@@ -57,16 +57,18 @@ class Suite:
         with self._lists():
             return self._apt("apt-cache", "pkgnames", prefix).split()
 
-    def unpack(self, packages: Sequence[str], root: Path, *, dependencies: bool) -> None:
-        """Extracts packages under `root`. No maintainer script runs."""
+    def unpack(self, packages: Sequence[str], root: Path) -> None:
+        """Extracts just these packages under `root`. No maintainer script runs."""
         with self._lists(), tempfile.TemporaryDirectory(dir=self._state) as debs:
-            if dependencies:
-                self._apt("apt-get", "install", "--yes", "--download-only",
-                          "--no-install-recommends", f"-oDir::Cache::archives={debs}", *packages)
-            else:
-                self._apt("apt-get", "download", *packages, cwd=debs)
-            for deb in sorted(Path(debs).glob("*.deb")):
-                call("dpkg-deb", "--extract", deb, root)
+            self._apt("apt-get", "download", *packages, cwd=debs)
+            _extract(Path(debs), root)
+
+    def bootstrap(self, packages: Sequence[str], root: Path) -> None:
+        """Like `unpack`, with everything that the packages depend on."""
+        with self._lists(), tempfile.TemporaryDirectory(dir=self._state) as debs:
+            self._apt("apt-get", "install", "--yes", "--download-only", "--no-install-recommends",
+                      f"-oDir::Cache::archives={debs}", *packages)
+            _extract(Path(debs), root)
 
     @contextlib.contextmanager
     def _lists(self) -> Iterator[None]:
@@ -79,8 +81,9 @@ class Suite:
         for directory in ("lists/partial", "cache/archives/partial", "none"):
             (self._state / directory).mkdir(parents=True, exist_ok=True)
         (self._state / "status").touch()
-        (self._state / "sources.list").write_text(
-            f"deb [signed-by={KEYRING}] {_mirror()} {self.name} main\n")
+        suites = {self.name, self.name.removesuffix("-backports")}
+        (self._state / "sources.list").write_text("".join(
+            f"deb [signed-by={KEYRING}] {_mirror()} {suite} main\n" for suite in sorted(suites)))
         # The host's apt.conf.d is still read, for its proxy settings; its hooks are not run.
         (self._state / "apt.conf").write_text(f"""
             #clear APT::Update::Pre-Invoke;
@@ -89,7 +92,7 @@ class Suite:
             #clear APT::Architectures;
             APT::Architecture "{self.architecture}";
             APT::Architectures {{ "{self.architecture}"; }};
-            APT::Default-Release "";
+            APT::Default-Release "{self.name}";
             APT::Sandbox::User "root";
             Acquire::Languages "none";
             Acquire::Retries "3";
@@ -113,3 +116,19 @@ class Suite:
         except Failure:
             self._update()
             return call(*argv, cwd=cwd, env=environment)
+
+
+def _extract(debs: Path, root: Path) -> None:
+    """Makes a root with a merged /usr, whichever layout the packages have."""
+    for directory in ("bin", "lib"):
+        (root / "usr" / directory).mkdir(parents=True)
+        (root / directory).symlink_to(f"usr/{directory}")
+    for deb in sorted(debs.glob("*.deb")):
+        call("bash", "-o", "pipefail", "-c",
+             'dpkg-deb --fsys-tarfile "$0" | tar -x --keep-directory-symlink -C "$1"', deb, root)
+    # An absolute link would lead to the host's files.
+    for path in list(root.rglob("*")):
+        if path.is_symlink() and path.readlink().is_absolute():
+            target = root / path.readlink().relative_to("/")
+            path.unlink()
+            path.symlink_to(os.path.relpath(target, path.parent.resolve()))

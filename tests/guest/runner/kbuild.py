@@ -12,7 +12,7 @@ import shutil
 from pathlib import Path
 
 from . import cache, tools
-from .arch import KERNEL_SUITES, Arch, OwnKernel
+from .arch import KERNEL_SUITES, USERLAND_SUITE, Arch, OwnKernel
 from .debian import Suite, host_architecture
 from .host import CHECKOUT, GUEST_DIR, Failure, call, say
 
@@ -31,7 +31,7 @@ def source_tree(arch: Arch, version: str) -> Path:
     package = f"linux-source-{version}"
 
     def unpack(tree: Path) -> None:
-        suite.unpack([package], tree / ".deb", dependencies=False)
+        suite.unpack([package], tree / ".deb")
         call("tar", "-xf", tree / f".deb/usr/src/{package}.tar.xz", "--strip-components=1",
              "-C", tree)
         shutil.rmtree(tree / ".deb")
@@ -67,7 +67,7 @@ def build(arch: Arch, own: OwnKernel, version: str) -> Path:
 
 def _pahole(tree: Path) -> Path:
     wrapper = tree / ".pahole"
-    words = tools.command(tools.unpack("pahole"), "pahole")
+    words = tools.command(tools.unpack("pahole", USERLAND_SUITE), "pahole")
     wrapper.write_text(f'#!/bin/sh\nexec {shlex.join(words)} "$@"\n')
     wrapper.chmod(0o755)
     return wrapper

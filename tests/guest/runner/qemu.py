@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from . import tools
-from .arch import Arch
+from .arch import QEMU_SUITE, Arch
 from .host import Failure, call
 
 # Virtio serial ports that `init` writes to. Each ends in a host file of the same name.
@@ -43,7 +43,7 @@ def boot(arch: Arch, machine: Machine, image: Path, scratch: Path, timeout: floa
 
     Leaves the kernel's log in `scratch`/console, and a file for each of PORTS beside it.
     """
-    root = tools.unpack(arch.qemu_package)
+    root = tools.unpack(arch.qemu_package, QEMU_SUITE)
     argv = _command(arch, machine, root, image)
     environment = {**os.environ, "QEMU_MODULE_DIR": str(tools.libraries(root) / "qemu")}
     for name in ("console", *PORTS):

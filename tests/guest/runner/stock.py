@@ -21,9 +21,7 @@ def unpack(arch: Arch, version: str) -> Path:
         # Later kernels keep the image and the modules in packages that this one depends on.
         package = f"linux-image-{release}"
         parts = re.findall(rf"linux-[a-z]+-{re.escape(release)}", suite.field(package, "Depends"))
-        suite.unpack([package, *parts], root, dependencies=False)
-        if not (root / "lib").exists():
-            (root / "lib").symlink_to("usr/lib")
+        suite.unpack([package, *parts], root)
         images = [*root.glob("boot/vmlinu*"), *root.glob(f"lib/modules/{release}/vmlinu*")]
         (root / "image").symlink_to(next(filter(Path.exists, images)).relative_to(root))
         call("/sbin/depmod", "--basedir", root, release)

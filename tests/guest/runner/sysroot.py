@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The libraries, headers and programs of a guest, and the compiler that goes with them."""
 
-import os
 from pathlib import Path
 
 from . import cache
@@ -17,17 +16,8 @@ def ensure(arch: Arch) -> Path:
     if arch.native:
         return Path("/")
     packages = BASE_PACKAGES + package_group("lib")
-
-    def fill(root: Path) -> None:
-        for directory in ("bin", "lib"):
-            (root / "usr" / directory).mkdir(parents=True)
-        Suite(USERLAND_SUITE, arch.debian).unpack(packages, root, dependencies=True)
-        for directory in ("bin", "lib"):
-            if not (root / directory).exists():
-                (root / directory).symlink_to(f"usr/{directory}")
-        _confine_links(root)
-
-    return cache.ensure(cache.keyed(f"sysroot-{arch.name}", USERLAND_SUITE, *packages), fill)
+    return cache.ensure(cache.keyed(f"sysroot-{arch.name}", USERLAND_SUITE, *packages),
+                        lambda root: Suite(USERLAND_SUITE, arch.debian).bootstrap(packages, root))
 
 
 def compiler(arch: Arch) -> list[str]:
@@ -38,12 +28,3 @@ def compile_command(arch: Arch) -> list[str]:
     """Returns the start of a command that compiles, links, or does both."""
     return [*compiler(arch), "--start-no-unused-arguments", "-fuse-ld=lld",
             "--end-no-unused-arguments"]
-
-
-def _confine_links(root: Path) -> None:
-    """Makes absolute links relative, since they would lead to the host's files."""
-    for path in root.rglob("*"):
-        if path.is_symlink() and path.readlink().is_absolute():
-            target = root / path.readlink().relative_to("/")
-            path.unlink()
-            path.symlink_to(os.path.relpath(target, path.parent))

@@ -1,22 +1,21 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Host programs that Debian 12 has only in too old a version: QEMU and pahole.
+"""Host programs whose version matters: QEMU and pahole.
 
-Each is unpacked from a later suite with all its libraries, and runs under that suite's loader.
+Each is unpacked from a chosen suite with all its libraries, and runs under that suite's loader.
 """
 
 import platform
 from pathlib import Path
 
 from . import cache
-from .arch import USERLAND_SUITE
 from .debian import Suite, host_architecture
 
 
-def unpack(package: str) -> Path:
+def unpack(package: str, suite_name: str) -> Path:
     """Returns a root that holds a package and everything it depends on."""
-    suite = Suite(USERLAND_SUITE, host_architecture())
+    suite = Suite(suite_name, host_architecture())
     return cache.ensure(cache.keyed(package, suite.name, suite.architecture),
-                        lambda root: suite.unpack([package], root, dependencies=True))
+                        lambda root: suite.bootstrap([package], root))
 
 
 def libraries(root: Path) -> Path:

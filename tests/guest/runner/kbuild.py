@@ -16,10 +16,6 @@ from .arch import KERNEL_SUITES, USERLAND_SUITE, Arch, OwnKernel
 from .debian import Suite, host_architecture
 from .host import CHECKOUT, GUEST_DIR, Failure, call, say
 
-# Inside a tree: Debian's version of every file that a patch has ever touched. An empty file
-# stands for one that Debian does not have.
-ORIGINALS = ".originals"
-
 
 def series(version: str) -> list[Path]:
     return sorted((CHECKOUT / "kernel-patches" / version).glob("*.patch"))
@@ -38,6 +34,20 @@ def source_tree(arch: Arch, version: str) -> Path:
 
     return cache.ensure(cache.keyed(f"tree-{arch.name}-{version}",
                                     suite.field(package, "Version")), unpack)
+
+
+def originals(tree: Path, patches: list[Path]) -> Path:
+    """Returns a directory with Debian's version of each file that these or earlier patches touch.
+
+    An empty file stands for one that Debian does not have.
+    """
+    directory = tree / ".originals"
+    directory.mkdir(exist_ok=True)
+    for patch in patches:
+        for name in re.findall(r"^diff --git a/(\S+) ", patch.read_text(), re.MULTILINE):
+            if not (directory / name).exists():
+                _write(directory / name, _read(tree / name))
+    return directory
 
 
 def build(arch: Arch, own: OwnKernel, version: str) -> Path:
@@ -75,16 +85,9 @@ def _pahole(tree: Path) -> Path:
 
 def _apply(tree: Path, patches: list[Path]) -> None:
     """Brings the tree to Debian's source plus these patches, writing only files that differ."""
-    originals = tree / ORIGINALS
-    originals.mkdir(exist_ok=True)
-    for patch in patches:
-        for name in re.findall(r"^diff --git a/(\S+) ", patch.read_text(), re.MULTILINE):
-            if not (originals / name).exists():
-                _write(originals / name, _read(tree / name))
-
     staging = tree / ".staging"
     shutil.rmtree(staging, ignore_errors=True)
-    shutil.copytree(originals, staging)
+    shutil.copytree(originals(tree, patches), staging)
     for patch in patches:
         call("patch", "--strip=1", "--force", "--fuzz=0", "--no-backup-if-mismatch",
              "--input", patch, cwd=staging)

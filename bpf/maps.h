@@ -1,0 +1,120 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The maps, and the way out through the rings. User space sizes them all before it loads. */
+#pragma once
+
+#include "vmlinux.h"
+
+#include <bpf/bpf_helpers.h>
+
+#include "settings.h"
+#include "tables.h"
+
+/*
+ * The verifier follows bounds register by register. This stops the compiler from checking one copy
+ * of a value and using another.
+ */
+#define opaque(value) asm volatile("" : "+r"(value))
+
+/*
+ * A value that goes through memory is a mere number to the verifier. A counter kept in a register
+ * would have it walk a loop once for every value that the counter can take.
+ */
+#define in_memory(field) (*(volatile typeof(field) *)&(field))
+
+/* No x86 recorder is deeper. */
+#define STALE_DEPTH 32
+
+const volatile struct skid_settings settings;
+
+/* One CPU's working memory. The kernel never nests perf_event programs, so it needs no lock. */
+struct skid_scratch {
+	__u64 spilled_records;
+	struct skid_branch_message spill;
+	struct skid_branch_record snapshot[STALE_DEPTH];
+	struct skid_cgroup_message cgroup;
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__type(key, __u32);
+	__type(value, struct skid_scratch);
+} scratches SEC(".maps");
+
+/* Live, a slot per CPU. In a replay, the batch that user space filled. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(map_flags, BPF_F_MMAPABLE);
+	__type(key, __u32);
+	__type(value, struct skid_sample);
+} samples SEC(".maps");
+
+/* Holds the bank in use: an array with a struct skid_bank per CPU. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);
+	__uint(max_entries, 1);
+	__uint(key_size, sizeof(__u32));
+	__uint(value_size, sizeof(__u32));
+} active_bank SEC(".maps");
+
+/* A ring per CPU: in an NMI, a shared ring would drop whenever another CPU held its lock. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);
+	__uint(key_size, sizeof(__u32));
+	__uint(value_size, sizeof(__u32));
+} rings SEC(".maps");
+
+/* Where one sample is counted. Looked up once, since user space may swap banks at any time. */
+struct skid_ledger {
+	struct skid_bank *bank;
+	struct skid_scratch *scratch;
+	__u32 cpu;
+};
+
+static __always_inline bool ledger_open(struct skid_ledger *ledger, __u32 cpu)
+{
+	__u32 zero = 0, key = cpu;
+	void *banks = bpf_map_lookup_elem(&active_bank, &zero);
+
+	if (!banks)
+		return false;
+	ledger->cpu = cpu;
+	ledger->bank = bpf_map_lookup_elem(banks, &key);
+	if (!ledger->bank)
+		return false;
+	ledger->scratch = bpf_map_lookup_elem(&scratches, &key);
+	return ledger->scratch;
+}
+
+/* Returns false if the ring is full. A wakeup costs an interrupt, so it waits until one is due. */
+static __always_inline bool send(const struct skid_ledger *ledger, enum skid_message_kind kind,
+				 struct skid_message *message, __u64 size)
+{
+	__u32 key = ledger->cpu;
+	void *ring = bpf_map_lookup_elem(&rings, &key);
+	__u64 wakeup = BPF_RB_NO_WAKEUP;
+
+	if (!ring)
+		return false;
+	if (bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) >= settings.ring_wakeup)
+		wakeup = BPF_RB_FORCE_WAKEUP;
+	message->kind = kind;
+	message->bank = ledger->bank->id;
+	return !bpf_ringbuf_output(ring, message, size, wakeup);
+}
+
+/* Sends a structure only as far as the first @bytes of its last member, an array. */
+#define send_cut(ledger, kind, whole, array, bytes)                                      \
+	({                                                                               \
+		__u64 size = __builtin_offsetof(typeof(*(whole)), array) + (bytes);      \
+                                                                                         \
+		opaque(size);                                                            \
+		size <= sizeof(*(whole)) && send(ledger, kind, &(whole)->message, size); \
+	})
+
+/* Fibonacci hashing: the upper bits of the product depend on every bit below them. */
+#define HASH_FACTOR 0x9e3779b97f4a7c15ULL
+
+static __always_inline __u64 hash_slot(__u64 key, __u64 mask)
+{
+	return (key * HASH_FACTOR >> 48) & mask;
+}

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Finds the stale tail of an x86 branch snapshot.
+ *
+ * Intel's and AMD's drivers return their whole per-CPU buffer, however few records they have just
+ * read into it. The rest is what the last read left there, perhaps of another process, or copies of
+ * the oldest record, left by the driver's filter as it closed gaps.
+ *
+ * A tight loop also repeats itself, so a repeat alone proves nothing. The tail starts at a repeat
+ * from which execution cannot have reached the next newer record.
+ */
+#pragma once
+
+#include "maps.h"
+
+static __always_inline __u64 record_difference(const struct skid_branch_record *a,
+					       const struct skid_branch_record *b)
+{
+	return (a->from ^ b->from) | (a->to ^ b->to) | (a->flags ^ b->flags);
+}
+
+/* Shortens the sample to its fresh records. */
+__noinline int cut_stale_tail(__u32 slot, __u32 cpu)
+{
+	struct skid_scratch *scratch = bpf_map_lookup_elem(&scratches, &cpu);
+	struct skid_sample *sample = bpf_map_lookup_elem(&samples, &slot);
+	__u64 nr, changed = 0;
+
+	if (!sample || !scratch)
+		return 0;
+
+	nr = sample->nr_branches;
+	for (long i = STALE_DEPTH - 1; i >= 0; i--) {
+		const struct skid_branch_record *record = &sample->branches[i];
+		__u64 next_from = i ? record[-1].from : sample->ip;
+
+		if (i >= nr)
+			continue;
+		changed |= record_difference(record, &scratch->snapshot[i]);
+		scratch->snapshot[i] = *record;
+
+		if (next_from - record->to < RUN_IMPOSSIBLE)
+			continue;
+		if (!changed || (i && !record_difference(record, record - 1)))
+			in_memory(sample->nr_branches) = i;
+	}
+	return 0;
+}

@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * What an entry point hands to the accounting code.
+ *
+ * Types that the BPF programs see carry a prefix, because vmlinux.h brings every name of the
+ * kernel.
+ */
+#pragma once
+
+#ifndef __bpf__
+#include <linux/types.h>
+#endif
+
+#define MAX_BRANCHES 256 /* the deepest recorder: RISC-V CTR */
+#define MAX_FRAMES   256
+#define REPLAY_BATCH 64 /* samples per call of the replay program */
+
+/* Stands for every process outside the agent's PID namespace. */
+#define PID_FOREIGN 0xffffffffU
+
+/* Inside execve(), user addresses may belong to the old image or to the new. */
+#define CONTEXT_IN_EXEC (1 << 0)
+/* The addresses are those of a virtual machine. */
+#define CONTEXT_IN_GUEST (1 << 1)
+
+/* Who was sampled. Samples add up only within one context. */
+struct skid_context {
+	__u64 generation; /* differs between two images that had the same PID */
+	__u64 cgroup;
+	__u32 pid;
+	__u16 event;
+	__u16 flags;
+};
+
+/* struct perf_branch_entry, with the bit fields as one word. */
+struct skid_branch_record {
+	__u64 from;
+	__u64 to;
+	__u64 flags;
+};
+
+#define RECORD_MISPREDICTED    (1 << 0)
+#define RECORD_PREDICTED       (1 << 1)
+#define RECORD_CYCLES(flags)   (((flags) >> 4) & 0xffff)
+#define RECORD_TYPE(flags)     (((flags) >> 20) & 0xf)
+#define RECORD_SPEC(flags)     (((flags) >> 24) & 0x3)
+#define RECORD_NEW_TYPE(flags) (((flags) >> 26) & 0xf)
+#define RECORD_TYPE_EXTENDED   15
+#define RECORD_SPEC_WRONG_PATH 1
+
+/* Starts everything that is sent through a ring. */
+struct skid_message {
+	__u16 kind; /* enum skid_message_kind */
+	__u16 bank;
+	__u32 arg;
+};
+
+/* Innermost frame first, and kernel frames before user frames. Frame 0 is the sampled place. */
+struct skid_stack {
+	struct skid_message message; /* room to send the stack without copying it first */
+	__u64 hash;
+	__u32 nr_kernel;
+	__u32 nr_frames;
+	__u64 frames[MAX_FRAMES];
+};
+
+#define SAMPLE_EXACT (1 << 0)
+/* The records came from an x86 snapshot, so the oldest may be left from an earlier one. */
+#define SAMPLE_STALE_TAIL (1 << 1)
+
+struct skid_sample {
+	struct skid_context context;
+	__u64 time; /* in ns, on the clock of the side-band records */
+	__u64 ip;
+	__u64 period;
+	__u32 flags;
+	__u32 nr_branches;
+	struct skid_branch_record branches[MAX_BRANCHES]; /* newest first */
+	struct skid_stack stack;
+};

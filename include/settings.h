@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What user space tells the BPF programs. */
+#pragma once
+
+#include "sample.h"
+
+/* Fixed at load. The verifier sees the values, and removes the code that they rule out. */
+struct skid_settings {
+	__u64 sample_mask; /* slots - 2: picks the first entry of a set */
+	__u64 branch_mask;
+	__u64 max_branches;  /* 0: no branch accounting */
+	__u64 ring_wakeup;   /* bytes in a ring at which its reader is woken */
+	__u32 pid_namespace; /* the agent's, by inode number; 0 for the initial one */
+	__u32 v1_hierarchy;  /* the cgroup v1 hierarchy that names services, or 0 */
+	__u8 snapshot;	     /* load the call of bpf_get_branch_snapshot() */
+	__u8 stale_tails;    /* load the code for SAMPLE_STALE_TAIL */
+	__u8 nr_pids;	     /* entries in use in struct skid_filter */
+	__u8 nr_cgroups;
+};
+
+#define FILTER_MAX 16
+
+/* Whom to sample. May change while the programs run. */
+struct skid_filter {
+	__u64 cgroups[FILTER_MAX];
+	__u32 hierarchies[FILTER_MAX]; /* of those cgroups; 0 is cgroup v2 */
+	__u32 pids[FILTER_MAX];
+};
+
+/* Takes the place of a PID in the filter once that process has gone. */
+#define PID_GONE 0xfffffffeU

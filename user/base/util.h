@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Small things that every module uses. Memory comes from GLib, which aborts when there is none. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <time.h>
+#include <unistd.h>
+
+#define NS_PER_US  1000ULL
+#define NS_PER_MS  1000000ULL
+#define NS_PER_SEC 1000000000ULL
+
+#define KIB 1024UL
+#define MIB (1024 * KIB)
+
+/* Lets "owned(name) struct name *p" call name_free(p) when p goes out of scope. */
+#define DEFINE_OWNED(name)                                  \
+	static inline void name##_cleanup(struct name **pp) \
+	{                                                   \
+		name##_free(*pp);                           \
+	}
+#define owned(name) __attribute__((cleanup(name##_cleanup)))
+
+static inline void fd_cleanup(int *fd)
+{
+	if (*fd >= 0)
+		close(*fd);
+	*fd = -1;
+}
+
+static inline int fd_take(int *fd)
+{
+	int taken = *fd;
+
+	*fd = -1;
+	return taken;
+}
+
+static inline void file_cleanup(FILE **file)
+{
+	if (*file)
+		fclose(*file);
+}
+
+/* Walks a GArray whose elements are of @type. */
+#define array_for_each(type, item, array)                \
+	for (type *item = (type *)(void *)(array)->data; \
+	     item && item < (type *)(void *)(array)->data + (array)->len; item++)
+
+/* Walks a GPtrArray without NULLs in it. */
+#define pointers_for_each(type, item, array)                                                      \
+	for (type * item, **item##_at = (type **)(array)->pdata;                                  \
+	     (size_t)(item##_at - (type **)(array)->pdata) < (array)->len && (item = *item##_at); \
+	     item##_at++)
+
+static inline GHashTableIter *table_start(GHashTableIter *iterator, GHashTable *table)
+{
+	g_hash_table_iter_init(iterator, table);
+	return iterator;
+}
+
+static inline void *table_next(void *iterator)
+{
+	void *value;
+
+	return g_hash_table_iter_next(iterator, NULL, &value) ? value : NULL;
+}
+
+/* Walks the values of a GHashTable. */
+#define table_for_each(type, item, table)                                               \
+	for (type * item, *item##_at = (void *)table_start(&(GHashTableIter){}, table); \
+	     (item = table_next(item##_at));)
+
+#define array_of(type) g_array_new(false, true, sizeof(type))
+
+#define compare_numbers(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* On the clock of the BPF programs and the side-band records. */
+static inline uint64_t now_ns(void)
+{
+	return g_get_monotonic_time() * NS_PER_US;
+}
+
+/* A small file such as those of sysfs, without blanks at either end; NULL if it cannot be read. */
+__attribute__((format(printf, 1, 2))) char *read_text(const char *path_format, ...);
+
+/* The number in such a file, or @otherwise. */
+__attribute__((format(printf, 2, 3))) int64_t read_number(int64_t otherwise,
+							  const char *path_format, ...);
+
+/* In Unix time, to within two seconds; 0 if the process is gone. */
+time_t process_start_time(uint32_t pid);

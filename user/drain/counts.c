@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "drain/counts.h"
+
+struct counts *counts_new(void)
+{
+	struct counts *counts = g_new0(struct counts, 1);
+
+	counts->contexts = array_of(struct counted_context);
+	counts->samples = array_of(struct counted_sample);
+	counts->branches = array_of(struct counted_branch);
+	counts->stacks = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+	counts->cgroups = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
+	return counts;
+}
+
+void counts_free(struct counts *counts)
+{
+	if (!counts)
+		return;
+	g_array_unref(counts->contexts);
+	g_array_unref(counts->samples);
+	g_array_unref(counts->branches);
+	g_hash_table_unref(counts->stacks);
+	g_hash_table_unref(counts->cgroups);
+	g_free(counts);
+}
+
+size_t counts_weight(const struct counts *counts)
+{
+	return counts->nr_frames + counts->contexts->len + counts->samples->len +
+	       counts->branches->len;
+}
+
+void counts_add_cgroup(struct counts *counts, const struct skid_cgroup_message *message)
+{
+	const char *end = message->names + message->message.arg;
+	GString *path = g_string_new(message->message.arg ? "" : "/");
+
+	for (const char *name = message->names; name < end; name += strlen(name) + 1)
+		g_string_prepend_c(g_string_prepend(path, name), '/');
+	g_hash_table_replace(counts->cgroups, g_memdup2(&message->id, sizeof(message->id)),
+			     g_string_free(path, false));
+}
+
+uint32_t counts_add_context(struct counts *counts, const struct skid_context_message *message)
+{
+	struct counted_context context = { message->context, message->start };
+
+	g_array_append_val(counts->contexts, context);
+	return counts->contexts->len - 1;
+}
+
+void counts_add_stack(struct counts *counts, const struct skid_stack *stack)
+{
+	size_t size = stack->nr_frames * sizeof(stack->frames[0]);
+	struct counted_stack *copy;
+
+	if (g_hash_table_contains(counts->stacks, &stack->hash))
+		return;
+	copy = g_malloc(sizeof(*copy) + size);
+	*copy = (struct counted_stack){ stack->hash, stack->nr_kernel, stack->nr_frames };
+	memcpy(copy->frames, stack->frames, size);
+	g_hash_table_add(counts->stacks, copy);
+	counts->nr_frames += stack->nr_frames;
+}
+
+static struct sighting sighting(const struct counts *counts, uint32_t context, uint64_t first_tick,
+				uint64_t last_tick)
+{
+	uint64_t start = g_array_index(counts->contexts, struct counted_context, context).start;
+
+	return (struct sighting){
+		.context = context,
+		.first = start + (first_tick << TICK_SHIFT),
+		.last = start + ((last_tick + 1) << TICK_SHIFT) - 1,
+	};
+}
+
+void counts_add_sample(struct counts *counts, uint32_t context,
+		       const struct skid_sample_entry *entry)
+{
+	struct counted_sample sample = {
+		.seen = sighting(counts, context, entry->first, entry->last),
+		.ip = entry->ip,
+		.stack = entry->stack ? g_hash_table_lookup(counts->stacks, &entry->stack) : NULL,
+		.period = entry->period,
+		.count = entry->count,
+		.exact = SAMPLE_TAG_EXACT(entry->tag),
+	};
+
+	g_array_append_val(counts->samples, sample);
+	counts->nr_frames += sample.stack ? sample.stack->nr_frames : 0;
+}
+
+void counts_add_branch(struct counts *counts, uint32_t context,
+		       const struct skid_branch_entry *entry)
+{
+	struct counted_branch branch = {
+		.seen = sighting(counts, context, entry->first, entry->last),
+		.from = entry->from,
+		.to = entry->to,
+		.facts.count = BRANCH_SUMS_COUNT(entry->sums),
+		.facts.mispredicts = BRANCH_SUMS_MISPREDICTS(entry->sums),
+		.facts.cycles = BRANCH_SUMS_CYCLES(entry->sums),
+		.facts.run = BRANCH_TAG_RUN(entry->tag),
+		.facts.type = BRANCH_TAG_TYPE(entry->tag),
+		.facts.judged = BRANCH_TAG_JUDGED(entry->tag),
+	};
+
+	g_array_append_val(counts->branches, branch);
+}

@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * What all CPUs counted into one bank, from its tables and its spills, with the packing undone.
+ * Addresses are still those of run time. A key may appear more than once.
+ */
+#pragma once
+
+#include "base/util.h"
+#include "tables.h"
+
+/* Who an entry belongs to, and the span of time in which it was counted, both ends included. */
+struct sighting {
+	uint32_t context; /* index into the contexts */
+	uint64_t first;
+	uint64_t last;
+};
+
+struct counted_context {
+	struct skid_context key;
+	uint64_t start; /* the time of its first sample */
+};
+
+struct counted_stack {
+	uint64_t hash;
+	uint32_t nr_kernel;
+	uint32_t nr_frames;
+	uint64_t frames[];
+};
+
+struct counted_sample {
+	struct sighting seen;
+	uint64_t ip;
+	const struct counted_stack *stack; /* or NULL */
+	uint64_t period;
+	uint32_t count;
+	bool exact;
+};
+
+/* A branch without its addresses. */
+struct branch_facts {
+	uint32_t count;
+	uint32_t mispredicts; /* means nothing unless judged */
+	uint32_t cycles;      /* 0: not reported */
+	uint16_t run;	      /* bytes, RUN_NONE or RUN_IMPOSSIBLE */
+	uint8_t type;
+	bool judged;
+};
+
+struct counted_branch {
+	struct sighting seen;
+	uint64_t from;
+	uint64_t to;
+	struct branch_facts facts;
+};
+
+struct counts {
+	GArray *contexts;    /* struct counted_context */
+	GArray *samples;     /* struct counted_sample */
+	GArray *branches;    /* struct counted_branch */
+	GHashTable *stacks;  /* the set of struct counted_stack, by hash */
+	GHashTable *cgroups; /* uint64_t ID to path */
+	size_t nr_frames;    /* in all stacks, and again for each sample that has one */
+	uint64_t drops[NR_DROPS];
+};
+
+struct counts *counts_new(void);
+void counts_free(struct counts *counts);
+DEFINE_OWNED(counts)
+
+/* Entries and frames: a measure of the memory that the counts take. */
+size_t counts_weight(const struct counts *counts);
+
+/* These copy from the BPF layouts. @context is what counts_add_context() returned. */
+void counts_add_cgroup(struct counts *counts, const struct skid_cgroup_message *message);
+uint32_t counts_add_context(struct counts *counts, const struct skid_context_message *message);
+void counts_add_stack(struct counts *counts, const struct skid_stack *stack);
+void counts_add_sample(struct counts *counts, uint32_t context,
+		       const struct skid_sample_entry *entry);
+void counts_add_branch(struct counts *counts, uint32_t context,
+		       const struct skid_branch_entry *entry);

@@ -1,0 +1,276 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "program/program.h"
+
+#include "skidless.skel.h"
+
+#include <bpf/bpf.h>
+#include <malloc.h>
+#include <sys/mman.h>
+#include <sys/utsname.h>
+
+#define KERNEL_BTF "/sys/kernel/btf/vmlinux"
+
+#define LIVE_RING_SIZE	 (256 * KIB)
+#define REPLAY_RING_SIZE MIB
+#define BATCH_SIZE	 (REPLAY_BATCH * sizeof(struct skid_sample))
+
+/* A sample can send its stack, an entry for each record, and a few short messages. */
+G_STATIC_ASSERT(REPLAY_BATCH *(sizeof(struct skid_stack) + sizeof(struct skid_branch_message) +
+			       256) < REPLAY_RING_SIZE);
+
+__attribute__((format(printf, 2, 0))) static int print_libbpf(enum libbpf_print_level level,
+							      const char *format, va_list args)
+{
+	return level != LIBBPF_DEBUG && getenv("SKIDLESS_DEBUG") ? vfprintf(stderr, format, args) :
+								   0;
+}
+
+static int load_failed(int r, const char *step, struct error *error)
+{
+	struct utsname system = {};
+
+	if (r == -EPERM)
+		return fail(
+			error, r,
+			"no privilege to use BPF: run as root, or with CAP_BPF and CAP_PERFMON");
+	uname(&system);
+	return fail(
+		error, r,
+		"cannot %s on Linux %s (%s): it takes 5.10 or later, and SKIDLESS_DEBUG=1 shows the kernel's log",
+		step, system.release, strerror(-r));
+}
+
+/* Opens the object with no program chosen yet. */
+static int open_skeleton(struct skidless_bpf **result, struct error *error)
+{
+	struct skidless_bpf *skeleton;
+	struct bpf_program *entry;
+
+	if (access(KERNEL_BTF, R_OK) < 0)
+		return fail_errno(
+			error,
+			"the kernel offers no BTF (%s: %m): mount sysfs, or boot a kernel built with CONFIG_DEBUG_INFO_BTF=y",
+			KERNEL_BTF);
+
+	libbpf_set_print(print_libbpf);
+	skeleton = skidless_bpf__open();
+	if (!skeleton)
+		return load_failed(negative_errno(), "open the BPF programs", error);
+	bpf_object__for_each_program(entry, skeleton->obj)
+		bpf_program__set_autoload(entry, false);
+	*result = skeleton;
+	return 0;
+}
+
+static size_t banks_size(const struct program *program)
+{
+	return program->bank_size * program->nr_cpus;
+}
+
+static int map_memory(int fd, size_t size, void *result)
+{
+	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+
+	if (memory == MAP_FAILED)
+		return negative_errno();
+	memcpy(result, &memory, sizeof(memory));
+	return 0;
+}
+
+static int create_bank(struct program *program, unsigned int bank)
+{
+	LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = BPF_F_MMAPABLE);
+	int r;
+
+	r = bpf_map_create(BPF_MAP_TYPE_ARRAY, "skidless_bank", sizeof(__u32), program->bank_size,
+			   program->nr_cpus, &options);
+	if (r < 0)
+		return r;
+	program->banks[bank].fd = r;
+	r = map_memory(r, banks_size(program), &program->banks[bank].memory);
+	if (r < 0)
+		return r;
+	for (unsigned int cpu = 0; cpu < program->nr_cpus; cpu++)
+		program_bank(program, bank, cpu)->id = bank;
+	return 0;
+}
+
+static int create_inner_maps(struct program *program, size_t ring_size)
+{
+	int r;
+
+	for (unsigned int bank = 0; bank < G_N_ELEMENTS(program->banks); bank++) {
+		r = create_bank(program, bank);
+		if (r < 0)
+			return r;
+	}
+	for (unsigned int cpu = 0; cpu < program->nr_cpus; cpu++) {
+		r = bpf_map_create(BPF_MAP_TYPE_RINGBUF, "skidless_ring", 0, 0, ring_size, NULL);
+		if (r < 0)
+			return r;
+		program->ring_fds[cpu] = r;
+	}
+	return 0;
+}
+
+/* Each update of a map of maps waits for an RCU grace period; a batch, where allowed, waits once.
+ */
+static int install_rings(struct program *program)
+{
+	int map = bpf_map__fd(program->skeleton->maps.rings);
+	g_autofree __u32 *cpus = g_new(__u32, program->nr_cpus);
+	__u32 count = program->nr_cpus;
+	int r = 0;
+
+	for (unsigned int cpu = 0; cpu < program->nr_cpus; cpu++)
+		cpus[cpu] = cpu;
+	if (bpf_map_update_batch(map, cpus, program->ring_fds, &count, NULL) == 0)
+		return 0;
+	for (unsigned int cpu = 0; cpu < program->nr_cpus && r == 0; cpu++)
+		r = bpf_map_update_elem(map, &cpus[cpu], &program->ring_fds[cpu], BPF_ANY);
+	return r;
+}
+
+static struct program *program_new(const struct program_options *options)
+{
+	struct program *program = g_new0(struct program, 1);
+	unsigned int cap = options->table_slots ?: UINT_MAX;
+
+	program->nr_cpus = options->replay ? 1 : options->nr_cpus;
+	program->sample_slots = MIN(SAMPLE_SLOTS, cap);
+	program->branch_slots = options->settings.max_branches ? MIN(BRANCH_SLOTS, cap) : 0;
+	program->bank_size = offsetof(struct skid_bank, branches) +
+			     program->branch_slots * sizeof(struct skid_branch_entry);
+	program->banks[0].fd = program->banks[1].fd = -1;
+	program->ring_fds = g_new(int, program->nr_cpus);
+	for (unsigned int cpu = 0; cpu < program->nr_cpus; cpu++)
+		program->ring_fds[cpu] = -1;
+	return program;
+}
+
+static int load_entry(struct program *program, const struct program_options *options)
+{
+	struct skidless_bpf *skeleton = program->skeleton;
+	struct skid_settings *settings = &skeleton->rodata->settings;
+	struct bpf_program *entry =
+		options->replay ? skeleton->progs.on_replay : skeleton->progs.on_overflow;
+	int r;
+
+	*settings = options->settings;
+	settings->sample_mask = program->sample_slots - 2;
+	settings->branch_mask = program->branch_slots ? program->branch_slots - 2 : 0;
+	settings->ring_wakeup = options->replay ? UINT64_MAX : LIVE_RING_SIZE / 2;
+
+	bpf_program__set_autoload(entry, true);
+	bpf_map__set_max_entries(skeleton->maps.samples,
+				 options->replay ? REPLAY_BATCH : program->nr_cpus);
+	bpf_map__set_max_entries(skeleton->maps.scratches, program->nr_cpus);
+	bpf_map__set_max_entries(skeleton->maps.rings, program->nr_cpus);
+	bpf_map__set_inner_map_fd(skeleton->maps.active_bank, program->banks[0].fd);
+	bpf_map__set_inner_map_fd(skeleton->maps.rings, program->ring_fds[0]);
+
+	r = skidless_bpf__load(skeleton);
+	if (r < 0)
+		return r;
+	program->entry_fd = bpf_program__fd(entry);
+	program->filter = &skeleton->bss->filter;
+	if (options->replay)
+		return map_memory(bpf_map__fd(skeleton->maps.samples), BATCH_SIZE, &program->batch);
+	return 0;
+}
+
+int program_load(const struct program_options *options, struct program **result,
+		 struct error *error)
+{
+	owned(program) struct program *program = program_new(options);
+	int r;
+
+	r = open_skeleton(&program->skeleton, error);
+	if (r < 0)
+		return r;
+	r = create_inner_maps(program, options->replay ? REPLAY_RING_SIZE : LIVE_RING_SIZE);
+	if (r < 0)
+		return load_failed(r, "create the BPF maps", error);
+	r = load_entry(program, options);
+	if (r < 0)
+		return load_failed(r, "load the BPF programs", error);
+	r = install_rings(program);
+	if (r < 0)
+		return load_failed(r, "install the BPF rings", error);
+	r = program_activate(program, 0, error);
+	if (r < 0)
+		return r;
+
+	malloc_trim(0); /* libbpf has just freed its copy of the kernel's BTF */
+	*result = g_steal_pointer(&program);
+	return 0;
+}
+
+void program_free(struct program *program)
+{
+	if (!program)
+		return;
+	if (program->batch)
+		munmap(program->batch, BATCH_SIZE);
+	for (size_t bank = 0; bank < G_N_ELEMENTS(program->banks); bank++) {
+		if (program->banks[bank].memory)
+			munmap(program->banks[bank].memory, banks_size(program));
+		fd_cleanup(&program->banks[bank].fd);
+	}
+	for (unsigned int cpu = 0; cpu < program->nr_cpus; cpu++)
+		fd_cleanup(&program->ring_fds[cpu]);
+	skidless_bpf__destroy(program->skeleton);
+	g_free(program->ring_fds);
+	g_free(program);
+}
+
+int program_activate(struct program *program, unsigned int bank, struct error *error)
+{
+	__u32 zero = 0;
+
+	if (bpf_map_update_elem(bpf_map__fd(program->skeleton->maps.active_bank), &zero,
+				&program->banks[bank].fd, BPF_ANY) < 0)
+		return fail_errno(error, "cannot swap the BPF tables: %m");
+	return 0;
+}
+
+int program_replay(struct program *program, unsigned int nr, struct error *error)
+{
+	__u64 argument = nr;
+	LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = &argument, .ctx_size_in = sizeof(argument));
+
+	if (bpf_prog_test_run_opts(program->entry_fd, &run) < 0)
+		return load_failed(negative_errno(), "run the replay program", error);
+	return 0;
+}
+
+int program_check_snapshot(struct error *error)
+{
+	LIBBPF_OPTS(bpf_test_run_opts, run);
+	struct skidless_bpf *skeleton = NULL;
+	struct bpf_map *map;
+	int r;
+
+	r = open_skeleton(&skeleton, error);
+	if (r < 0)
+		return r;
+	bpf_object__for_each_map(map, skeleton->obj)
+		bpf_map__set_autocreate(map, false);
+	bpf_program__set_autoload(skeleton->progs.try_snapshot, true);
+
+	r = skidless_bpf__load(skeleton);
+	if (r == 0)
+		r = bpf_prog_test_run_opts(bpf_program__fd(skeleton->progs.try_snapshot), &run);
+	skidless_bpf__destroy(skeleton);
+
+	if (r == -EPERM)
+		return load_failed(r, "load the BPF programs", error);
+	if (r < 0)
+		return fail(error, r,
+			    "this kernel lacks bpf_get_branch_snapshot: use Linux 5.16 or later");
+	if (!run.retval)
+		return fail(
+			error, -EOPNOTSUPP,
+			"the PMU driver takes no branch snapshots: they need Intel LBR, AMD LBRv2, or RISC-V CTR with the kernel patches");
+	return 0;
+}

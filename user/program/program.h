@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Loads the BPF programs, and owns their maps. sampler/ and replay/ feed them; drain/ reads them.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "base/util.h"
+#include "settings.h"
+#include "tables.h"
+
+#define MIN_TABLE_SLOTS 2
+
+struct program_options {
+	bool replay;		  /* load the replay entry point instead of the live one */
+	unsigned int nr_cpus;	  /* live: the highest CPU that can be sampled, plus one */
+	unsigned int table_slots; /* a power of two that caps each table; 0 for the full size */
+	/* Of these, the masks and the wakeup mark are worked out here. */
+	struct skid_settings settings;
+};
+
+struct program {
+	struct skidless_bpf *skeleton;
+	int entry_fd;
+	unsigned int nr_cpus;
+	unsigned int sample_slots;
+	unsigned int branch_slots; /* 0 without branch accounting */
+	struct skid_filter *filter;
+	struct skid_sample *batch; /* replay: REPLAY_BATCH samples for program_replay() */
+	int *ring_fds;		   /* one per CPU */
+	size_t bank_size;	   /* per CPU */
+	struct {
+		int fd;
+		char *memory;
+	} banks[2];
+};
+
+int program_load(const struct program_options *options, struct program **result,
+		 struct error *error);
+void program_free(struct program *program);
+DEFINE_OWNED(program)
+
+static inline struct skid_bank *program_bank(const struct program *program, unsigned int bank,
+					     unsigned int cpu)
+{
+	return (struct skid_bank *)(program->banks[bank].memory + cpu * program->bank_size);
+}
+
+/* Makes @bank the one that is counted into. On return, no program still uses the other. */
+int program_activate(struct program *program, unsigned int bank, struct error *error);
+
+/* Accounts the first @nr samples of the batch. The ring holds what one call can send. */
+int program_replay(struct program *program, unsigned int nr, struct error *error);
+
+/* Whether the kernel has bpf_get_branch_snapshot() and a PMU driver that answers it. */
+int program_check_snapshot(struct error *error);

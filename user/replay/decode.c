@@ -1,0 +1,213 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "replay/decode.h"
+
+#include <errno.h>
+
+/* Newer than the oldest kernel headers that the project builds with. */
+#define BRANCH_SAMPLE_COUNTERS (1ULL << 19)
+
+static unsigned int count_of(uint64_t bits, uint64_t mask)
+{
+	return __builtin_popcountll(bits & mask);
+}
+
+/* The word at @index from the record's start, or if it is negative from the end; else 0. */
+static uint64_t word_at(const struct perf_event_header *record, long index)
+{
+	struct cursor cursor = cursor_after_header(record);
+
+	cursor_take(&cursor,
+		    index < 0 ? cursor.left + index * sizeof(uint64_t) : index * sizeof(uint64_t),
+		    1);
+	return cursor_u64(&cursor);
+}
+
+int decode_event(const struct header *header, const struct perf_event_header *record)
+{
+	bool is_sample = record->type == PERF_RECORD_SAMPLE;
+	uint64_t type;
+	long index;
+	int event;
+
+	if (header->attrs->len <= 1)
+		return (int)header->attrs->len - 1;
+
+	/* perf sees to it that all events of a recording have their ID in the same place. */
+	type = header_attr(header, 0)->sample_type;
+	if (type & PERF_SAMPLE_IDENTIFIER)
+		index = is_sample ? 0 : -1;
+	else if (!(type & PERF_SAMPLE_ID))
+		return 0;
+	else if (is_sample)
+		index = count_of(type, PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+					       PERF_SAMPLE_ADDR);
+	else
+		index = -1L - count_of(type, PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU);
+
+	/* The records that perf makes up have no ID, and the layout of the first event. */
+	event = header_event_with_id(header, word_at(record, index));
+	return event < 0 && !is_sample ? 0 : event;
+}
+
+bool decode_time(const struct perf_event_attr *attr, const struct perf_event_header *record,
+		 uint64_t *time)
+{
+	uint64_t type = attr->sample_type;
+
+	if (!(type & PERF_SAMPLE_TIME))
+		return false;
+	if (record->type == PERF_RECORD_SAMPLE)
+		*time = word_at(record, count_of(type, PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP |
+							       PERF_SAMPLE_TID));
+	else if (attr->sample_id_all)
+		*time = word_at(record,
+				-1L - count_of(type, PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |
+							     PERF_SAMPLE_CPU |
+							     PERF_SAMPLE_IDENTIFIER));
+	else
+		return false;
+	return true;
+}
+
+static void skip_words(struct cursor *cursor, uint64_t nr)
+{
+	cursor_take(cursor, nr, sizeof(uint64_t));
+}
+
+static void skip_counter_values(struct cursor *cursor, uint64_t format)
+{
+	uint64_t nr = format & PERF_FORMAT_GROUP ? cursor_u64(cursor) : 1;
+
+	skip_words(cursor, count_of(format, PERF_FORMAT_TOTAL_TIME_ENABLED |
+						    PERF_FORMAT_TOTAL_TIME_RUNNING));
+	cursor_take(cursor, nr,
+		    (1 + count_of(format, PERF_FORMAT_ID | PERF_FORMAT_LOST)) * sizeof(uint64_t));
+}
+
+static void skip_registers(struct cursor *cursor, uint64_t mask)
+{
+	if (cursor_u64(cursor) != PERF_SAMPLE_REGS_ABI_NONE)
+		skip_words(cursor, count_of(mask, UINT64_MAX));
+}
+
+static void push_frame(struct skid_stack *stack, uint64_t address, bool in_kernel)
+{
+	if (stack->nr_frames == MAX_FRAMES)
+		return;
+	stack->frames[stack->nr_frames++] = address;
+	if (in_kernel)
+		stack->nr_kernel = stack->nr_frames;
+}
+
+/* Markers in the chain say whose frames follow. */
+static void decode_callchain(struct cursor *cursor, struct skid_sample *sample, bool ip_in_kernel)
+{
+	uint64_t nr = cursor_u64(cursor), part = PERF_CONTEXT_USER;
+
+	while (nr-- && !cursor->overrun) {
+		uint64_t address = cursor_u64(cursor);
+
+		if (address >= PERF_CONTEXT_MAX) {
+			part = address;
+			continue;
+		}
+		if (part != PERF_CONTEXT_KERNEL && part != PERF_CONTEXT_USER)
+			continue;
+		if (!sample->stack.nr_frames && ip_in_kernel && part == PERF_CONTEXT_USER)
+			push_frame(&sample->stack, sample->ip, true);
+		push_frame(&sample->stack, address, part == PERF_CONTEXT_KERNEL);
+	}
+}
+
+/* In call-stack mode the records are the calls still open, not the branches last taken. */
+static void branches_to_frames(struct skid_sample *sample, bool ip_in_kernel)
+{
+	struct skid_stack *stack = &sample->stack;
+
+	if (!stack->nr_frames)
+		push_frame(stack, sample->ip, ip_in_kernel);
+	stack->nr_frames = MIN(stack->nr_frames, stack->nr_kernel + 1);
+	/* Like a return address, a frame must point past the first byte of its call. */
+	for (uint32_t i = 0; i < sample->nr_branches; i++)
+		push_frame(stack, sample->branches[i].from + 1, false);
+	sample->nr_branches = 0;
+}
+
+static int decode_branches(struct cursor *cursor, uint64_t filter, struct skid_sample *sample)
+{
+	uint64_t nr = cursor_u64(cursor);
+	const void *records;
+
+	skip_words(cursor, count_of(filter, PERF_SAMPLE_BRANCH_HW_INDEX));
+	records = cursor_take(cursor, nr, sizeof(struct skid_branch_record));
+	if (!records)
+		return 0;
+	if (filter & BRANCH_SAMPLE_COUNTERS)
+		skip_words(cursor, nr);
+
+	sample->nr_branches = MIN(nr, MAX_BRANCHES);
+	memcpy(sample->branches, records, sample->nr_branches * sizeof(sample->branches[0]));
+	return (int)(nr - sample->nr_branches);
+}
+
+/* All that comes after the branch stack. */
+static void decode_rest(struct cursor *cursor, const struct perf_event_attr *attr,
+			struct skid_sample *sample)
+{
+	uint64_t type = attr->sample_type;
+
+	if (type & PERF_SAMPLE_REGS_USER)
+		skip_registers(cursor, attr->sample_regs_user);
+	if (type & PERF_SAMPLE_STACK_USER) {
+		uint64_t size = cursor_u64(cursor);
+
+		cursor_take(cursor, size, 1);
+		skip_words(cursor, size != 0);
+	}
+	skip_words(cursor, !!(type & PERF_SAMPLE_WEIGHT_TYPE) +
+				   count_of(type, PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION));
+	if (type & PERF_SAMPLE_REGS_INTR)
+		skip_registers(cursor, attr->sample_regs_intr);
+	skip_words(cursor, count_of(type, PERF_SAMPLE_PHYS_ADDR));
+	if (type & PERF_SAMPLE_CGROUP)
+		sample->context.cgroup = cursor_u64(cursor);
+}
+
+int decode_sample(const struct perf_event_attr *attr, const struct perf_event_header *record,
+		  struct skid_sample *sample)
+{
+	uint16_t mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	struct cursor cursor = cursor_after_header(record);
+	uint64_t type = attr->sample_type;
+	int left_out = 0;
+
+	sample->context = (struct skid_context){ .pid = PID_FOREIGN };
+	if (mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER)
+		sample->context.flags = CONTEXT_IN_GUEST;
+	sample->flags = record->misc & PERF_RECORD_MISC_EXACT_IP ? SAMPLE_EXACT : 0;
+	sample->period = attr->freq ? 1 : attr->sample_period;
+	sample->nr_branches = sample->stack.nr_kernel = sample->stack.nr_frames = 0;
+
+	skip_words(&cursor, count_of(type, PERF_SAMPLE_IDENTIFIER));
+	sample->ip = type & PERF_SAMPLE_IP ? cursor_u64(&cursor) : 0;
+	if (type & PERF_SAMPLE_TID) {
+		sample->context.pid = cursor_u32(&cursor);
+		cursor_u32(&cursor);
+	}
+	skip_words(&cursor, count_of(type, PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_ID |
+						   PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU));
+	if (type & PERF_SAMPLE_PERIOD)
+		sample->period = cursor_u64(&cursor);
+	if (type & PERF_SAMPLE_READ)
+		skip_counter_values(&cursor, attr->read_format);
+	if (type & PERF_SAMPLE_CALLCHAIN)
+		decode_callchain(&cursor, sample, mode == PERF_RECORD_MISC_KERNEL);
+	if (type & PERF_SAMPLE_RAW)
+		cursor_take(&cursor, cursor_u32(&cursor), 1);
+	if (type & PERF_SAMPLE_BRANCH_STACK)
+		left_out = decode_branches(&cursor, attr->branch_sample_type, sample);
+	if (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)
+		branches_to_frames(sample, mode == PERF_RECORD_MISC_KERNEL);
+	decode_rest(&cursor, attr, sample);
+	return cursor.overrun ? -EBADMSG : left_out;
+}

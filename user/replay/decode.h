@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The layout of the kernel's records, which depends on the attr of their event. */
+#pragma once
+
+#include "replay/header.h"
+#include "sample.h"
+
+/* The index of the record's event; -1 if it has none that the header knows. */
+int decode_event(const struct header *header, const struct perf_event_header *record);
+
+/* False if the record carries no time. */
+bool decode_time(const struct perf_event_attr *attr, const struct perf_event_header *record,
+		 uint64_t *time);
+
+/*
+ * Fills @sample, all but its time, event and generation. Returns how many branch records did not
+ * fit, or -EBADMSG.
+ */
+int decode_sample(const struct perf_event_attr *attr, const struct perf_event_header *record,
+		  struct skid_sample *sample);

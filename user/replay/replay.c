@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "replay/replay.h"
+
+#include "replay/decode.h"
+#include "replay/records.h"
+#include "sideband/order.h"
+
+/* A recording that never says when it is safe to sort is sorted in pieces of this size. */
+#define MAX_QUEUED (128 * MIB)
+
+/* Records without a time get one this far after the last, which keeps their ticks apart. */
+#define TIME_STEP (2ULL << TICK_SHIFT)
+
+#define PROGRESS_RECORDS 4096
+
+struct player {
+	struct replay *replay;
+	struct recording *recording;
+	struct error *error;
+	struct order order;
+	uint64_t previous_round; /* the latest time seen before the last round ended */
+	uint64_t now;
+	/* Raised at each fork and exec. PIDs that share one only start a few contexts too many. */
+	uint32_t generations[4096];
+};
+
+static uint32_t *generation_of(struct player *player, uint32_t pid)
+{
+	return &player->generations[pid % G_N_ELEMENTS(player->generations)];
+}
+
+static int play_sample(struct player *player, const struct perf_event_header *record)
+{
+	const struct header *header = &player->recording->header;
+	struct skid_sample *sample = player->replay->slot;
+	int event = decode_event(header, record);
+	int r = decode_sample(header_attr(header, event), record, sample);
+
+	if (r < 0)
+		return recording_corrupt(player->recording, "a sample is too short for its fields",
+					 player->error);
+	sample->time = player->now;
+	sample->context.event = event;
+	sample->context.generation = *generation_of(player, sample->context.pid);
+	player->replay->drops[DROP_BRANCH_TOO_DEEP] += r;
+	player->replay->nr_samples++;
+	return player->replay->on_sample(player->replay, player->error);
+}
+
+static int play_change(struct player *player, const struct perf_event_header *record)
+{
+	const struct header *header = &player->recording->header;
+	const struct build_id *build_id;
+	struct sideband change;
+	int r = sideband_decode(record, &change);
+
+	if (r < 0)
+		return recording_corrupt(player->recording, "a record is too short for its fields",
+					 player->error);
+	if (r == 0)
+		return 0;
+
+	if (change.kind == SIDEBAND_FORK || change.kind == SIDEBAND_EXEC)
+		++*generation_of(player, change.pid);
+	if (change.kind == SIDEBAND_MMAP && !change.build_id.size &&
+	    (build_id = header_build_id(header, change.path)))
+		change.build_id = *build_id;
+	change.time = player->now;
+	change.recorded_here = header->same_host && header->same_release;
+	if (player->replay->sideband.deliver)
+		sideband_deliver(&player->replay->sideband, &change);
+	return 0;
+}
+
+static int play(void *data, const struct perf_event_header *record, uint64_t time)
+{
+	struct cursor cursor = cursor_after_header(record);
+	struct player *player = data;
+
+	player->now = MAX(player->now, time);
+	switch (record->type) {
+	case PERF_RECORD_SAMPLE:
+		return play_sample(player, record);
+	case PERF_RECORD_LOST:
+		cursor_u64(&cursor); /* the event's ID */
+		player->replay->drops[DROP_RECORD_LOST] += cursor_u64(&cursor);
+		return 0;
+	case PERF_RECORD_LOST_SAMPLES:
+		player->replay->drops[DROP_SAMPLE_LOST] += cursor_u64(&cursor);
+		return 0;
+	default:
+		return play_change(player, record);
+	}
+}
+
+/* perf empties every CPU's ring in each round, so nothing is older than the round before last. */
+static int end_round(struct player *player)
+{
+	uint64_t limit = player->previous_round;
+
+	player->previous_round = player->order.newest;
+	return order_flush(&player->order, limit, play, player);
+}
+
+static int enqueue(struct player *player, const struct perf_event_header *record)
+{
+	const struct header *header = &player->recording->header;
+	int event = decode_event(header, record);
+	uint64_t time;
+
+	if (event < 0)
+		return recording_corrupt(player->recording, "a record belongs to no known event",
+					 player->error);
+	if (!decode_time(header_attr(header, event), record, &time))
+		time = player->order.newest + TIME_STEP;
+	order_push(&player->order, record, time);
+
+	if (player->order.bytes < MAX_QUEUED)
+		return 0;
+	player->previous_round = player->order.newest;
+	return end_round(player);
+}
+
+int replay_run(struct replay *replay, struct recording *recording, struct error *error)
+{
+	struct player player = { replay, recording, error };
+	const struct perf_event_header *record;
+	unsigned int nr_records = 0;
+	int r;
+
+	order_init(&player.order);
+	while ((r = recording_next(recording, &record, error)) > 0) {
+		if (record->type == RECORD_FINISHED_ROUND)
+			r = end_round(&player);
+		else if (record->type < RECORD_FIRST_OF_TOOLS)
+			r = enqueue(&player, record);
+		if (r < 0)
+			break;
+		if (replay->on_progress && ++nr_records % PROGRESS_RECORDS == 0)
+			replay->on_progress(replay);
+	}
+	if (r == 0)
+		r = order_flush(&player.order, UINT64_MAX, play, &player);
+	order_clear(&player.order);
+
+	if (r == 0 && !replay->nr_samples &&
+	    (recording->cut_short || !recording->header.attrs->len))
+		return fail(
+			error, -ENODATA,
+			"%s is truncated before its first sample: copy it again, or make a new recording",
+			recording->name);
+	return r;
+}

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Plays a recording back in order of time, as samples and side-band changes. */
+#pragma once
+
+#include "replay/recording.h"
+#include "sideband/sideband.h"
+#include "tables.h"
+
+struct replay {
+	struct sideband_sink sideband; /* its function may be NULL */
+
+	/* Called when the slot has been filled. It may point the slot elsewhere for the next. */
+	int (*on_sample)(struct replay *replay, struct error *error);
+	struct skid_sample *slot;
+	/* Called now and then as the file is read; may be NULL. */
+	void (*on_progress)(struct replay *replay);
+	void *data;
+
+	/* Results. */
+	uint64_t nr_samples;
+	uint64_t drops[NR_DROPS];
+};
+
+int replay_run(struct replay *replay, struct recording *recording, struct error *error);

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Puts perf records, which each CPU writes on its own, back in order of time. */
+#pragma once
+
+#include "base/util.h"
+
+#include <linux/perf_event.h>
+
+struct order {
+	GArray *queue;
+	uint64_t sequence;
+	uint64_t newest; /* the latest time ever pushed */
+	size_t bytes;	 /* now queued */
+};
+
+/* Returns 0, or a negative errno that ends the flush. */
+typedef int (*order_handler)(void *data, const struct perf_event_header *record, uint64_t time);
+
+void order_init(struct order *order);
+void order_clear(struct order *order);
+
+/* Queues a copy of @record. */
+void order_push(struct order *order, const struct perf_event_header *record, uint64_t time);
+
+/* Hands over the records up to and including @time. Equal times keep the order of pushing. */
+int order_flush(struct order *order, uint64_t time, order_handler handler, void *data);

@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "attribute/attribute.h"
+
+#include "attribute/service.h"
+#include "base/name.h"
+
+int attribute_new(const struct attribute_options *options, struct attribute **result,
+		  struct error *error)
+{
+	owned(attribute) struct attribute *attribute = g_new0(struct attribute, 1);
+
+	objects_init(&attribute->objects);
+	processes_init(&attribute->processes, options->live);
+	attribute->cgroups = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
+	if (!options->live) {
+		int r;
+
+		attribute->recorded = g_new(struct recorded_files, 1);
+		r = recorded_files_init(attribute->recorded, options->binaries, options->written,
+					error);
+		if (r < 0)
+			return r;
+	}
+	*result = g_steal_pointer(&attribute);
+	return 0;
+}
+
+void attribute_free(struct attribute *attribute)
+{
+	if (!attribute)
+		return;
+	if (attribute->recorded)
+		recorded_files_clear(attribute->recorded);
+	processes_clear(&attribute->processes);
+	space_clear(&attribute->kernel);
+	objects_clear(&attribute->objects);
+	g_hash_table_unref(attribute->cgroups);
+	g_free(attribute->recorded);
+	g_free(attribute);
+}
+
+static struct mapping mapping_of(const struct sideband *mmap, struct object *object,
+				 uint64_t offset)
+{
+	return (struct mapping){ mmap->start, mmap->end, offset - mmap->start, mmap->time,
+				 .object = object };
+}
+
+static void map_kernel(struct attribute *attribute, const struct sideband *mmap)
+{
+	struct object *object = find_kernel_code(&attribute->objects, attribute->recorded, mmap);
+	struct mapping mapping = mapping_of(mmap, object, 0);
+
+	if (mmap->kind == SIDEBAND_MMAP && g_str_has_prefix(mmap->path, KERNEL_PATH)) {
+		mapping.bias = -mmap->offset;
+		/* Old versions of perf start it at a per-CPU variable, down among user addresses.
+		 */
+		if (mapping.start < KERNEL_HALF)
+			mapping.start = mmap->offset ?: KERNEL_HALF;
+	}
+	space_map(&attribute->kernel, mapping);
+}
+
+static bool is_anonymous(const char *path)
+{
+	static const char *const prefixes[] = {
+		"//anon", "/dev/zero", "/anon_hugepage", "/SYSV", "[anon", "[heap]", "[stack",
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
+		if (g_str_has_prefix(path, prefixes[i]))
+			return true;
+	/* .NET maps its JIT output from a memfd of this name. */
+	return g_str_has_prefix(path, "/memfd:doublemapper");
+}
+
+static struct object *jit_of(struct attribute *attribute, struct image *image,
+			     const struct sideband *change)
+{
+	bool live = !attribute->recorded;
+
+	if (!image->jit)
+		image->jit =
+			object_use(find_jit(&attribute->objects, change->pid,
+					    live ? change->tid : 0, live || change->recorded_here));
+	return image->jit;
+}
+
+static void map_user(struct attribute *attribute, const struct sideband *mmap)
+{
+	struct image *image = processes_find(&attribute->processes, mmap->pid, UINT64_MAX) ?:
+				      processes_start(&attribute->processes, mmap->pid, mmap->time);
+	uint64_t offset = mmap->offset;
+	struct object *object;
+
+	if (!image)
+		return;
+	if (is_anonymous(mmap->path)) {
+		object = jit_of(attribute, image, mmap);
+		offset = mmap->start;
+	} else if (attribute->recorded) {
+		object = find_recorded_file(&attribute->objects, attribute->recorded, mmap);
+	} else {
+		object = find_live_file(&attribute->objects, mmap);
+	}
+	/* Older kernels give the address as the offset of "[vdso]" and its like. */
+	if (mmap->path[0] == '[' && offset == mmap->start && object != image->jit)
+		offset = 0;
+	space_map(&image->space, mapping_of(mmap, object, offset));
+}
+
+static void fork_process(struct attribute *attribute, const struct sideband *fork)
+{
+	const struct image *parent =
+		processes_find(&attribute->processes, fork->parent, UINT64_MAX);
+	struct image *child = processes_start(&attribute->processes, fork->pid, fork->time);
+
+	/* From here on the child compiles its own code, so it gets its own map file. */
+	if (parent && child && fork->time < parent->trusted_until)
+		space_fork(&child->space, &parent->space, parent->jit,
+			   parent->jit ? jit_of(attribute, child, fork) : NULL);
+}
+
+static void on_change(void *data, const struct sideband *change)
+{
+	struct attribute *attribute = data;
+
+	switch (change->kind) {
+	case SIDEBAND_MMAP:
+	case SIDEBAND_KSYMBOL:
+		if (change->pid == PID_KERNEL)
+			map_kernel(attribute, change);
+		else
+			map_user(attribute, change);
+		break;
+	case SIDEBAND_FORK:
+		fork_process(attribute, change);
+		break;
+	case SIDEBAND_EXEC:
+		processes_start(&attribute->processes, change->pid, change->time);
+		break;
+	case SIDEBAND_EXIT:
+		processes_note_exit(&attribute->processes, change->pid, change->tid);
+		break;
+	case SIDEBAND_CGROUP:
+		g_hash_table_replace(attribute->cgroups,
+				     g_memdup2(&change->inode, sizeof(change->inode)),
+				     g_strdup(change->path));
+		break;
+	case SIDEBAND_GAP:
+		processes_note_gap(&attribute->processes, change->time);
+		break;
+	}
+}
+
+struct sideband_sink attribute_sink(struct attribute *attribute)
+{
+	return (struct sideband_sink){ on_change, attribute };
+}
+
+struct owner attribute_owner(const struct attribute *attribute, const struct counts *counts,
+			     const struct counted_context *context)
+{
+	const struct skid_context *key = &context->key;
+	const char *cgroup = g_hash_table_lookup(
+		attribute->recorded ? attribute->cgroups : counts->cgroups, &key->cgroup);
+	struct owner owner = { .in_guest = key->flags & CONTEXT_IN_GUEST };
+
+	if (key->pid == 0)
+		owner.service = name_new("idle");
+	else
+		owner.service = cgroup ? service_of_cgroup(cgroup) : name_new("unknown");
+
+	/* A context never spans an exec, so its first moment decides for all of it. */
+	if (!(key->flags & CONTEXT_IN_EXEC))
+		owner.image = processes_find(&attribute->processes, key->pid, context->start);
+	return owner;
+}
+
+struct location attribute_locate(const struct attribute *attribute, const struct owner *owner,
+				 const struct sighting *seen, uint64_t address)
+{
+	const struct image *image = owner->image;
+	struct location location = {};
+
+	if (owner->in_guest)
+		return location;
+	if (image && seen->last < image->trusted_until &&
+	    space_locate(&image->space, address, seen->first, seen->last, &location))
+		return location;
+	space_locate(&attribute->kernel, address, seen->first, seen->last, &location);
+	return location;
+}
+
+void attribute_expire(struct attribute *attribute, uint64_t horizon)
+{
+	processes_expire(&attribute->processes, horizon);
+	space_expire(&attribute->kernel, horizon);
+	objects_sweep(&attribute->objects);
+}

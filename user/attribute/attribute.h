@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Says whose a context is, and what was at an address when it was sampled. */
+#pragma once
+
+#include "attribute/finder.h"
+#include "attribute/process.h"
+#include "drain/counts.h"
+
+struct attribute_options {
+	bool live;
+	/* For a recording: see struct recorded_files. */
+	const char *const *binaries;
+	time_t written;
+};
+
+struct attribute {
+	struct objects objects;
+	struct processes processes;
+	struct space kernel;
+	struct recorded_files *recorded; /* NULL when live */
+	GHashTable *cgroups;		 /* of a recording, from ID to path */
+};
+
+int attribute_new(const struct attribute_options *options, struct attribute **result,
+		  struct error *error);
+void attribute_free(struct attribute *attribute);
+DEFINE_OWNED(attribute)
+
+/* Where the side-band changes go. They must be in before the samples that follow them. */
+struct sideband_sink attribute_sink(struct attribute *attribute);
+
+/* Holds until attribute_expire(). */
+struct owner {
+	const char *service;	   /* a reference, which is the caller's */
+	const struct image *image; /* NULL if its user addresses cannot be told */
+	bool in_guest;
+};
+
+struct owner attribute_owner(const struct attribute *attribute, const struct counts *counts,
+			     const struct counted_context *context);
+
+/* The location has no function yet, and does not count as a use of its object. */
+struct location attribute_locate(const struct attribute *attribute, const struct owner *owner,
+				 const struct sighting *seen, uint64_t address);
+
+/* Once a window, when all samples from before @horizon have been located. */
+void attribute_expire(struct attribute *attribute, uint64_t horizon);

@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "attribute/files.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+
+#define DEBUG_ROOT "/usr/lib/debug"
+
+int files_root(uint32_t tid)
+{
+	g_autofree char *path = tid ? g_strdup_printf("/proc/%u/root", tid) : g_strdup("/");
+
+	return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+}
+
+static int open_in_root(int root, const char *path, int flags)
+{
+	struct open_how how = {
+		.flags = O_PATH | O_CLOEXEC | flags,
+		.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS,
+	};
+
+	return (int)syscall(SYS_openat2, root, path, &how, sizeof(how));
+}
+
+static int if_regular(int fd, struct stat *status)
+{
+	if (fd >= 0 && (fstat(fd, status) < 0 || !S_ISREG(status->st_mode)))
+		fd_cleanup(&fd);
+	return fd;
+}
+
+int files_find(int root, const char *path, struct stat *status)
+{
+	return if_regular(open_in_root(root, path, 0), status);
+}
+
+int files_find_directory(int root, const char *path)
+{
+	return open_in_root(root, path, O_DIRECTORY);
+}
+
+int files_find_here(const char *path, struct stat *status)
+{
+	return if_regular(open(path, O_PATH | O_CLOEXEC), status);
+}
+
+int files_read(int found)
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", found);
+	return open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+}
+
+bool files_unchanged(const struct stat *a, const struct stat *b)
+{
+	/* The time of the last change also tells a reused inode from its former self. */
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino && a->st_size == b->st_size &&
+	       a->st_ctim.tv_sec == b->st_ctim.tv_sec && a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
+}
+
+int files_vdso(void)
+{
+	const Elf64_Ehdr *vdso = (const void *)getauxval(AT_SYSINFO_EHDR);
+	owned(fd) int fd = vdso ? memfd_create("vdso", MFD_CLOEXEC) : -1;
+	size_t size;
+
+	if (fd < 0)
+		return -1;
+	size = vdso->e_shoff + (size_t)vdso->e_shnum * vdso->e_shentsize;
+	return write(fd, vdso, size) == (ssize_t)size ? fd_take(&fd) : -1;
+}
+
+/* Where gdb looks. */
+static GStrv debug_paths(const struct object *object)
+{
+	g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
+	struct build_id_text id = build_id_text(&object->identity->build_id);
+	g_autofree char *directory = g_path_get_dirname(object->path);
+	const char *link = object->identity->debuglink;
+	g_autofree char *by_id =
+		g_strdup_printf(DEBUG_ROOT "/.build-id/%.2s/%s.debug", id.hex, id.hex + 2);
+	g_autofree char *beside = g_strdup_printf("%s/%s", directory, link);
+	g_autofree char *below = g_strdup_printf("%s/.debug/%s", directory, link);
+	g_autofree char *mirrored = g_strconcat(DEBUG_ROOT, beside, NULL);
+
+	if (id.hex[0])
+		g_strv_builder_add(paths, by_id);
+	if (link[0])
+		g_strv_builder_add_many(paths, beside, below, mirrored, NULL);
+	return g_strv_builder_end(paths);
+}
+
+static void add_debug_under(uint32_t tid, char **paths, struct question *question)
+{
+	owned(fd) int root = files_root(tid);
+
+	for (; root >= 0 && *paths && question->nr_debug_fds < MAX_DEBUG_FILES; paths++) {
+		struct stat status;
+		owned(fd) int found = files_find(root, *paths, &status);
+		int fd = found < 0 ? -1 : files_read(found);
+
+		if (fd >= 0)
+			question->debug_fds[question->nr_debug_fds++] = fd;
+	}
+}
+
+void files_add_debug(const struct object *object, struct question *question)
+{
+	g_auto(GStrv) paths = debug_paths(object);
+
+	add_debug_under(0, paths, question);
+	if (object->tid)
+		add_debug_under(object->tid, paths, question);
+}

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Opening files whose paths profiled programs control. A path is first opened with O_PATH, which
+ * neither blocks on a FIFO nor reaches a driver, and is read only once it is known to be a regular
+ * file. Functions that return a descriptor return -1 for none.
+ */
+#pragma once
+
+#include "attribute/object.h"
+
+/* The root directory of thread @tid; the agent's own for 0. */
+int files_root(uint32_t tid);
+
+/* @path under @root, with symbolic links confined to it. For a regular file, fills @status. */
+int files_find(int root, const char *path, struct stat *status);
+int files_find_directory(int root, const char *path);
+
+/* @path as the agent sees it, through any kind of link. */
+int files_find_here(const char *path, struct stat *status);
+
+/* A descriptor to read with, from one that the functions above returned. */
+int files_read(int found);
+
+bool files_unchanged(const struct stat *a, const struct stat *b);
+
+/* A copy of the agent's own vDSO, which is that of every 64-bit process. */
+int files_vdso(void);
+
+/* Adds the files that may hold the symbols of @object, which must have its identity. */
+void files_add_debug(const struct object *object, struct question *question);

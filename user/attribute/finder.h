@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* From a mapping to the object behind it. Each function returns NULL at the limit of objects. */
+#pragma once
+
+#include "attribute/object.h"
+#include "base/error.h"
+#include "sideband/sideband.h"
+
+/* live.c: the very file that a running process has mapped, whatever its path now leads to. */
+struct object *find_live_file(struct objects *objects, const struct sideband *mmap);
+
+/* recorded.c: a file on this machine that is known to be the one in a recording. */
+struct recorded_files {
+	GArray *supplied; /* by the user */
+	time_t written;	  /* when the recording ended: a file changed since is not the one in it */
+};
+
+int recorded_files_init(struct recorded_files *files, const char *const *paths, time_t written,
+			struct error *error);
+void recorded_files_clear(struct recorded_files *files);
+
+/* Fails if a supplied file matched nothing. */
+int recorded_files_check(const struct recorded_files *files, struct error *error);
+
+struct object *find_recorded_file(struct objects *objects, struct recorded_files *files,
+				  const struct sideband *mmap);
+
+/* Makes the new kernel @object an OBJECT_ELF if the user supplied its vmlinux. */
+bool find_supplied_kernel(struct objects *objects, struct recorded_files *files,
+			  struct object *object);
+
+/* kernel.c: the kernel, a module or a generated function. @files is NULL for the live kernel. */
+struct object *find_kernel_code(struct objects *objects, struct recorded_files *files,
+				const struct sideband *mmap);
+
+/* jit.c: the anonymous code of a process. @tid is 0 if it cannot be running. */
+struct object *find_jit(struct objects *objects, uint32_t pid, uint32_t tid, bool has_map);
+
+/* The process's map file, if it has a trustworthy one now; else -1. */
+int jit_find_map(const struct object *object, struct stat *status);

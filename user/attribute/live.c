@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Finds the file that a running process has mapped. */
+#include "attribute/files.h"
+#include "attribute/finder.h"
+
+#include <inttypes.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
+
+#define DELETED " (deleted)"
+
+static bool is_on(int fd, long magic)
+{
+	struct statfs filesystem;
+
+	return fstatfs(fd, &filesystem) == 0 && filesystem.f_type == magic;
+}
+
+/* overlayfs may put a layer's number into the upper half. */
+static bool has_inode(const struct stat *status, const struct sideband *mmap)
+{
+	return (uint32_t)status->st_ino == (uint32_t)mmap->inode;
+}
+
+/* Through the mapping itself, which by now may be another. */
+static int open_mapping(const struct sideband *mmap, struct stat *status)
+{
+	g_autofree char *link = g_strdup_printf("/proc/%u/map_files/%" PRIx64 "-%" PRIx64,
+						mmap->tid, mmap->start, mmap->end);
+	owned(fd) int fd = files_find_here(link, status);
+	g_autofree char *target = NULL;
+
+	if (fd < 0 || has_inode(status, mmap))
+		return fd_take(&fd);
+
+	/* A file that overlayfs has copied up shows its old inode here, and its new one to perf. */
+	target = g_file_read_link(link, NULL);
+	if (target && is_on(fd, OVERLAYFS_SUPER_MAGIC) && g_str_has_suffix(target, mmap->path))
+		return fd_take(&fd);
+	return -1;
+}
+
+/* Whether the file has been written, or made anew with the same inode, since it was mapped. */
+static bool changed_since(const struct stat *status, uint64_t time)
+{
+	uint64_t changed = status->st_ctim.tv_sec * NS_PER_SEC + status->st_ctim.tv_nsec;
+	uint64_t real_now = g_get_real_time() * NS_PER_US;
+
+	return changed <= real_now && real_now - changed < now_ns() - time;
+}
+
+/* By path, under the root of @tid. */
+static int open_path(const struct sideband *mmap, uint32_t tid, struct stat *status)
+{
+	owned(fd) int root = files_root(tid);
+	owned(fd) int fd = root < 0 ? -1 : files_find(root, mmap->path, status);
+
+	if (fd < 0 || !has_inode(status, mmap) || changed_since(status, mmap->time))
+		return -1;
+	/* These two report other devices to stat() than to perf. */
+	if (status->st_dev == mmap->device || is_on(fd, BTRFS_SUPER_MAGIC) ||
+	    is_on(fd, OVERLAYFS_SUPER_MAGIC))
+		return fd_take(&fd);
+	return -1;
+}
+
+/* The program itself, which stays in reach even when it is deleted and map_files is forbidden. */
+static int open_executable(const struct sideband *mmap, struct stat *status)
+{
+	g_autofree char *link = g_strdup_printf("/proc/%u/exe", mmap->tid);
+	owned(fd) int fd = files_find_here(link, status);
+
+	return fd >= 0 && has_inode(status, mmap) && status->st_dev == mmap->device ? fd_take(&fd) :
+										      -1;
+}
+
+static int open_mapped_file(const struct sideband *mmap, struct stat *status)
+{
+	int fd = open_mapping(mmap, status);
+
+	if (fd < 0)
+		fd = open_path(mmap, mmap->tid, status);
+	if (fd < 0)
+		fd = open_executable(mmap, status);
+	if (fd < 0)
+		fd = open_path(mmap, 0, status);
+	return fd;
+}
+
+/* "[vdso]", and others that have only a name. */
+static struct object *find_special(struct objects *objects, const struct sideband *mmap)
+{
+	/* A 32-bit process has a vDSO of its own. */
+	bool is_ours = g_str_equal(mmap->path, "[vdso]") && mmap->start > UINT32_MAX;
+	const char *key = is_ours ? "own vdso" : mmap->path;
+	struct object *object = objects_find(objects, key);
+
+	if (!object)
+		object = objects_add(objects, key, mmap->path, mmap->path);
+	if (is_ours && object && object->fd < 0 && objects_hold(objects, object, files_vdso()))
+		object->kind = OBJECT_ELF;
+	return object;
+}
+
+/* While we hold the file, its inode cannot be reused; it can still be overwritten. */
+static bool holds_same_file(const struct object *object)
+{
+	struct stat status;
+
+	return object && object->fd >= 0 && fstat(object->fd, &status) == 0 &&
+	       files_unchanged(&status, &object->status);
+}
+
+struct object *find_live_file(struct objects *objects, const struct sideband *mmap)
+{
+	g_autofree char *path = NULL, *key = NULL, *name = NULL;
+	struct stat status = {};
+	struct object *object;
+	int fd;
+
+	if (mmap->path[0] != '/')
+		return find_special(objects, mmap);
+
+	path = g_strndup(mmap->path,
+			 strlen(mmap->path) -
+				 (g_str_has_suffix(mmap->path, DELETED) ? strlen(DELETED) : 0));
+	key = g_strdup_printf("%" PRIx64 " %" PRIx64 " %s", mmap->device, mmap->inode, path);
+	object = objects_find(objects, key);
+
+	if (!holds_same_file(object)) {
+		fd = open_mapped_file(mmap, &status);
+		/* A file that cannot be had has a status of zeros, and so one object for all. */
+		if (fd < 0)
+			status = (struct stat){};
+		if (!object || object->fd >= 0 || !files_unchanged(&status, &object->status)) {
+			name = g_path_get_basename(path);
+			object = objects_add(objects, key, name, path);
+		}
+		if (objects_hold(objects, object, fd)) {
+			object->kind = OBJECT_ELF;
+			object->status = status;
+		}
+	}
+	if (object)
+		object->tid = mmap->tid;
+	return object;
+}

@@ -1,0 +1,234 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "attribute/namer.h"
+
+#include "attribute/files.h"
+#include "attribute/finder.h"
+#include "base/name.h"
+#include "symbols/symbolizer.h"
+
+#include <fcntl.h>
+
+/* Over all objects. Past it, the answers are forgotten, and those still needed come back. */
+#define MAX_RANGES 65536
+
+/* Each holds descriptors. */
+#define MAX_QUESTIONS 32
+
+struct namer {
+	struct objects *objects;
+	struct symbolizer *symbolizer;
+	GQueue waiting; /* objects with wanted offsets, each counting as a user */
+	unsigned int nr_questions;
+	unsigned int window;
+	unsigned int pass; /* over the locations; never 0 */
+};
+
+int namer_new(struct objects *objects, struct namer **result, struct error *error)
+{
+	struct namer namer = { objects, .window = 1 };
+	int r = symbolizer_new(&namer.symbolizer, error);
+
+	if (r < 0)
+		return r;
+	*result = g_memdup2(&namer, sizeof(namer));
+	return 0;
+}
+
+void namer_free(struct namer *namer)
+{
+	if (!namer)
+		return;
+	symbolizer_free(namer->symbolizer);
+	g_queue_clear(&namer->waiting);
+	g_free(namer);
+}
+
+int namer_fd(const struct namer *namer)
+{
+	return symbolizer_fd(namer->symbolizer);
+}
+
+void namer_end_window(struct namer *namer)
+{
+	size_t nr_ranges = 0;
+
+	namer->window++;
+	pointers_for_each(struct object, object, namer->objects->all)
+		nr_ranges += object->ranges->len;
+	if (nr_ranges <= MAX_RANGES)
+		return;
+	pointers_for_each(struct object, object, namer->objects->all) {
+		g_array_unref(object->ranges);
+		object->ranges = symbol_ranges_new();
+	}
+}
+
+static int compare_offsets(const void *a, const void *b)
+{
+	return compare_numbers(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+static int compare_ranges(const void *a, const void *b)
+{
+	return compare_numbers(((const struct symbol_range *)a)->first,
+			       ((const struct symbol_range *)b)->first);
+}
+
+static int compare_offset_with_range(const void *key, const void *item)
+{
+	const struct symbol_range *range = item;
+	uint64_t offset = *(const uint64_t *)key;
+
+	return offset < range->first ? -1 : offset > range->last;
+}
+
+/* A program may be overwritten in place between its exit and the naming of its samples. */
+static bool is_rewritten(const struct object *object)
+{
+	const struct stat *then = &object->status;
+	struct stat now;
+
+	return then->st_ino && fstat(object->fd, &now) == 0 &&
+	       (now.st_size != then->st_size || now.st_mtim.tv_sec != then->st_mtim.tv_sec ||
+		now.st_mtim.tv_nsec != then->st_mtim.tv_nsec);
+}
+
+static struct question *question_for(struct object *object)
+{
+	struct question *question;
+	struct stat status;
+
+	if (object->kind == OBJECT_JIT) {
+		owned(fd) int map = jit_find_map(object, &status);
+
+		return question_new(QUESTION_JIT, files_read(map));
+	}
+	if (object->kind == OBJECT_ELF) {
+		question = question_new(object->identity ? QUESTION_ELF : QUESTION_IDENTITY,
+					is_rewritten(object) ? -1 : files_read(object->fd));
+		if (object->identity && !object->identity->has_symtab)
+			files_add_debug(object, question);
+	} else {
+		question =
+			question_new(QUESTION_KERNEL, open("/proc/kallsyms", O_RDONLY | O_CLOEXEC));
+	}
+	if (object->kind == OBJECT_MODULE) {
+		question->module = g_strdup(object->name);
+		question->module_start = object->start;
+		question->module_time = object->created;
+	}
+	question->anchor = g_strdup(object->anchor);
+	return question;
+}
+
+static void ask_waiting(struct namer *namer)
+{
+	struct object *object;
+
+	while (namer->nr_questions < MAX_QUESTIONS &&
+	       (object = g_queue_pop_head(&namer->waiting))) {
+		struct question *question = question_for(object);
+
+		if (question->kind != QUESTION_IDENTITY) {
+			g_array_unref(question->offsets);
+			question->offsets = g_steal_pointer(&object->wanted);
+			g_array_sort(question->offsets, compare_offsets);
+			object->asked_window = namer->window;
+		}
+		question->asker = object;
+		symbolizer_ask(namer->symbolizer, question);
+		namer->nr_questions++;
+	}
+}
+
+void namer_collect(struct namer *namer)
+{
+	struct question *question;
+
+	while ((question = symbolizer_take(namer->symbolizer))) {
+		struct object *object = question->asker;
+
+		if (question->kind == QUESTION_IDENTITY) {
+			object->identity =
+				g_memdup2(&question->identity, sizeof(question->identity));
+			if (!object->build_id.size)
+				object->build_id = question->identity.build_id;
+			g_queue_push_head(&namer->waiting, object);
+		} else {
+			array_for_each(struct symbol_range, range, question->ranges) {
+				g_array_append_val(object->ranges, *range);
+				range->name = NULL;
+			}
+			g_array_sort(object->ranges, compare_ranges);
+			object->busy_since = 0;
+			object_release(object);
+		}
+		namer->nr_questions--;
+		question_free(question);
+	}
+	ask_waiting(namer);
+}
+
+/* Brings the answers up to date, once a window, for objects whose names need no question. */
+static void refresh(struct object *object)
+{
+	struct symbol_range everything = { 0, UINT64_MAX };
+	struct stat status = {};
+
+	if (object->kind == OBJECT_JIT) {
+		owned(fd) int map = jit_find_map(object, &status);
+
+		/* A map file grows, and a new line may name old addresses anew. */
+		if (map < 0 || !files_unchanged(&status, &object->status))
+			g_array_set_size(object->ranges, 0);
+		object->status = map < 0 ? (struct stat){} : status;
+		if (map >= 0)
+			return;
+	} else if (object->ranges->len ||
+		   (object->kind != OBJECT_NAMELESS && object->kind != OBJECT_FUNCTION)) {
+		return;
+	}
+	if (object->kind == OBJECT_FUNCTION)
+		everything.name = name_new(object->path);
+	g_array_append_val(object->ranges, everything);
+}
+
+static void name_location(struct namer *namer, struct location *location)
+{
+	struct object *object = location->object;
+	const struct symbol_range *range = NULL;
+
+	if (object->checked_window != namer->window) {
+		object->checked_window = namer->window;
+		refresh(object);
+	}
+	if (object->ranges->len)
+		range = bsearch(&location->offset, object->ranges->data, object->ranges->len,
+				sizeof(*range), compare_offset_with_range);
+
+	if (!range && object->busy_since && object->busy_since != namer->pass)
+		return;
+
+	/* One question a window, whatever its answer, so that naming always ends. */
+	if (range || object->asked_window == namer->window) {
+		location->function = range ? range->name : NULL;
+		location->looked_up = true;
+		return;
+	}
+	if (!object->wanted) {
+		object->wanted = array_of(uint64_t);
+		object->busy_since = namer->pass;
+		g_queue_push_tail(&namer->waiting, object_use(object));
+	}
+	g_array_append_val(object->wanted, location->offset);
+}
+
+bool namer_name(struct namer *namer, GArray *locations)
+{
+	namer->pass = namer->pass + 1 ?: 1;
+	array_for_each(struct location, location, locations)
+		if (location->object && !location->looked_up)
+			name_location(namer, location);
+	ask_waiting(namer);
+	return !namer->nr_questions;
+}

@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "attribute/process.h"
+
+#include <errno.h>
+#include <signal.h>
+
+/* In case its exit records were lost, every process is checked once in so many windows. */
+#define CHECK_WINDOWS 8
+
+static void images_destroy(void *newest)
+{
+	for (struct image *image = newest, *older; image; image = older) {
+		older = image->older;
+		space_clear(&image->space);
+		object_release(image->jit);
+		g_free(image);
+	}
+}
+
+void processes_init(struct processes *processes, bool live)
+{
+	*processes = (struct processes){
+		g_hash_table_new_full(NULL, NULL, NULL, images_destroy),
+		live,
+	};
+}
+
+void processes_clear(struct processes *processes)
+{
+	g_clear_pointer(&processes->newest, g_hash_table_unref);
+}
+
+struct image *processes_find(const struct processes *processes, uint32_t pid, uint64_t time)
+{
+	struct image *image = g_hash_table_lookup(processes->newest, GUINT_TO_POINTER(pid));
+
+	while (image && image->born > time)
+		image = image->older;
+	return image;
+}
+
+struct image *processes_start(struct processes *processes, uint32_t pid, uint64_t time)
+{
+	void *key = GUINT_TO_POINTER(pid), *older = NULL;
+	struct image *image;
+
+	g_hash_table_steal_extended(processes->newest, key, NULL, &older);
+	if (!older && g_hash_table_size(processes->newest) >= MAX_PROCESSES)
+		return NULL;
+
+	image = g_new(struct image, 1);
+	*image = (struct image){ time, UINT64_MAX, UINT64_MAX, .older = older };
+	g_hash_table_insert(processes->newest, key, image);
+	return image;
+}
+
+void processes_note_exit(struct processes *processes, uint32_t pid, uint32_t tid)
+{
+	struct image *image = processes_find(processes, pid, UINT64_MAX);
+
+	if (!image)
+		return;
+	image->thread_exited = true;
+	image->leader_exited |= pid == tid;
+}
+
+void processes_note_gap(struct processes *processes, uint64_t time)
+{
+	table_for_each(struct image, newest, processes->newest)
+		for (struct image *image = newest; image; image = image->older)
+			image->trusted_until = MIN(image->trusted_until, time);
+}
+
+struct expiry {
+	const struct processes *processes;
+	uint64_t horizon;
+	bool crowded;
+};
+
+/* No exit record says that it was the process's last, so the kernel is asked. */
+static void check_if_gone(const struct processes *processes, uint32_t pid, struct image *image)
+{
+	bool due = image->leader_exited || image->thread_exited ||
+		   (pid + processes->window) % CHECK_WINDOWS == 0;
+
+	image->thread_exited = false;
+	if (due && image->gone == UINT64_MAX && kill((pid_t)pid, 0) < 0 && errno == ESRCH)
+		image->gone = now_ns();
+}
+
+static gboolean expire(void *key, void *value, void *data)
+{
+	const struct expiry *expiry = data;
+	struct image *newest = value;
+
+	for (struct image *image = newest; image; image = image->older) {
+		space_expire(&image->space, expiry->horizon);
+		if (image->born <= expiry->horizon)
+			g_clear_pointer(&image->older, images_destroy);
+	}
+
+	/* A recording has nobody to ask. Threads seldom outlive their leader, so those go first. */
+	if (!expiry->processes->live)
+		return expiry->crowded && newest->leader_exited;
+	check_if_gone(expiry->processes, GPOINTER_TO_UINT(key), newest);
+	return newest->gone < expiry->horizon;
+}
+
+void processes_expire(struct processes *processes, uint64_t horizon)
+{
+	struct expiry expiry = {
+		processes,
+		horizon,
+		g_hash_table_size(processes->newest) > MAX_PROCESSES / 4,
+	};
+
+	g_hash_table_foreach_remove(processes->newest, expire, &expiry);
+	processes->window++;
+}

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The images that each PID has had, for as long as samples of them may still turn up. */
+#pragma once
+
+#include "attribute/space.h"
+
+#define MAX_PROCESSES 65536
+
+/* A process from one fork or exec to the next. */
+struct image {
+	uint64_t born;
+	uint64_t trusted_until; /* UINT64_MAX, unless records were missed */
+	uint64_t gone;		/* when the process was seen to have ended; else UINT64_MAX */
+	bool leader_exited;
+	bool thread_exited;
+	struct space space;
+	struct object *jit; /* its anonymous code, or NULL */
+	struct image *older;
+};
+
+struct processes {
+	GHashTable *newest; /* from PID to struct image */
+	bool live;	    /* whether the PIDs are of this machine, now */
+	unsigned int window;
+};
+
+void processes_init(struct processes *processes, bool live);
+void processes_clear(struct processes *processes);
+
+/* The image that @pid had at @time, or NULL. */
+struct image *processes_find(const struct processes *processes, uint32_t pid, uint64_t time);
+
+/* Gives @pid a new, empty image. Returns NULL at the limit. */
+struct image *processes_start(struct processes *processes, uint32_t pid, uint64_t time);
+
+void processes_note_exit(struct processes *processes, uint32_t pid, uint32_t tid);
+void processes_note_gap(struct processes *processes, uint64_t time);
+
+/* Once a window: lets go of all that only samples from before @horizon could need. */
+void processes_expire(struct processes *processes, uint64_t horizon);

@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Finds the files of a recording. A path alone is never enough: it may be another machine's. */
+#include "attribute/files.h"
+#include "attribute/finder.h"
+#include "symbols/elf_file.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+
+struct supplied {
+	const char *path;
+	int fd;
+	struct build_id build_id;
+	bool used;
+};
+
+static void supplied_clear(void *supplied)
+{
+	fd_cleanup(&((struct supplied *)supplied)->fd);
+}
+
+static struct elf_identity identify_found(int found)
+{
+	owned(fd) int fd = found < 0 ? -1 : files_read(found);
+
+	return fd < 0 ? (struct elf_identity){} : elf_identify(fd);
+}
+
+int recorded_files_init(struct recorded_files *files, const char *const *paths, time_t written,
+			struct error *error)
+{
+	*files = (struct recorded_files){ array_of(struct supplied), written };
+	g_array_set_clear_func(files->supplied, supplied_clear);
+
+	for (; paths && *paths; paths++) {
+		struct stat status;
+		struct supplied supplied = { *paths, files_find_here(*paths, &status) };
+		struct elf_identity identity = identify_found(supplied.fd);
+
+		supplied.build_id = identity.build_id;
+		g_array_append_val(files->supplied, supplied);
+		if (access(*paths, R_OK) < 0)
+			return fail_errno(
+				error, "cannot read %s: %m; check the path after --binary", *paths);
+		if (!identity.is_elf)
+			return fail(error, -ENOEXEC,
+				    "%s is not an ELF file: --binary takes a program or a library",
+				    *paths);
+	}
+	return 0;
+}
+
+void recorded_files_clear(struct recorded_files *files)
+{
+	g_clear_pointer(&files->supplied, g_array_unref);
+}
+
+int recorded_files_check(const struct recorded_files *files, struct error *error)
+{
+	array_for_each(struct supplied, supplied, files->supplied)
+		if (!supplied->used)
+			return fail(
+				error, -ENOENT,
+				"%s (build ID %s) is not in the recording: give the very build that was profiled",
+				supplied->path,
+				supplied->build_id.size ? build_id_text(&supplied->build_id).hex :
+							  "none");
+	return 0;
+}
+
+/* By build ID; if the recording has none for the file, the user's word and its name must do. */
+static bool is_supplied_for(const struct supplied *supplied, const struct object *object,
+			    const char *name)
+{
+	g_autofree char *own_name = g_path_get_basename(supplied->path);
+
+	if (object->build_id.size)
+		return build_id_matches(&object->build_id, &supplied->build_id);
+	return g_str_equal(own_name, name);
+}
+
+static bool use_supplied(struct objects *objects, struct recorded_files *files,
+			 struct object *object, const char *name)
+{
+	array_for_each(struct supplied, supplied, files->supplied) {
+		if (!is_supplied_for(supplied, object, name))
+			continue;
+		supplied->used = true;
+		if (!objects_hold(objects, object, fcntl(supplied->fd, F_DUPFD_CLOEXEC, 0)))
+			return false;
+		/* Its debug file is beside it, not where the recording had it. */
+		g_free(object->path);
+		object->path = g_canonicalize_filename(supplied->path, NULL);
+		object->kind = OBJECT_ELF;
+		return true;
+	}
+	return false;
+}
+
+bool find_supplied_kernel(struct objects *objects, struct recorded_files *files,
+			  struct object *object)
+{
+	return use_supplied(objects, files, object, "vmlinux");
+}
+
+static int if_build_id(int fd, const struct build_id *wanted)
+{
+	struct elf_identity identity = identify_found(fd);
+
+	if (!build_id_matches(&identity.build_id, wanted))
+		fd_cleanup(&fd);
+	return fd;
+}
+
+static int open_by_build_id(const struct sideband *mmap)
+{
+	struct build_id_text id = build_id_text(&mmap->build_id);
+	g_autofree char *cached = g_strdup_printf("%s/.debug/.build-id/%.2s/%s/elf",
+						  getenv("HOME") ?: "", id.hex, id.hex + 2);
+	bool is_vdso = g_str_equal(mmap->path, "[vdso]");
+	struct stat status;
+	int fd;
+
+	fd = if_build_id(is_vdso ? files_vdso() : files_find_here(mmap->path, &status),
+			 &mmap->build_id);
+	/* perf record keeps a copy of each file that it sampled. */
+	return fd >= 0 ? fd : if_build_id(files_find_here(cached, &status), &mmap->build_id);
+}
+
+static int open_by_inode(const struct recorded_files *files, const struct sideband *mmap)
+{
+	struct stat status;
+	owned(fd) int fd = files_find_here(mmap->path, &status);
+
+	if (g_str_equal(mmap->path, "[vdso]"))
+		return mmap->recorded_here && mmap->start > UINT32_MAX ? files_vdso() : -1;
+	if (fd < 0 || !mmap->inode || status.st_ino != mmap->inode ||
+	    status.st_ctim.tv_sec > files->written)
+		return -1;
+	return status.st_dev == mmap->device || mmap->recorded_here ? fd_take(&fd) : -1;
+}
+
+struct object *find_recorded_file(struct objects *objects, struct recorded_files *files,
+				  const struct sideband *mmap)
+{
+	g_autofree char *name = g_path_get_basename(mmap->path);
+	g_autofree char *key =
+		g_strdup_printf("%s %" PRIx64 " %" PRIx64 " %s", build_id_text(&mmap->build_id).hex,
+				mmap->device, mmap->inode, mmap->path);
+	struct object *object = objects_find(objects, key);
+
+	/* One that went unused for a while has let go of its file. */
+	if (object && (object->fd >= 0 || object->kind == OBJECT_NAMELESS))
+		return object;
+
+	object = objects_add(objects, key, name, mmap->path);
+	if (!object)
+		return NULL;
+	object->build_id = mmap->build_id;
+	if (!use_supplied(objects, files, object, name) &&
+	    objects_hold(objects, object,
+			 mmap->build_id.size ? open_by_build_id(mmap) : open_by_inode(files, mmap)))
+		object->kind = OBJECT_ELF;
+	return object;
+}

@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#pragma once
+
+/*
+ * The "service" label for a cgroup's path: its container, else its systemd unit, else the path
+ * itself. The caller owns a reference to the name.
+ */
+const char *service_of_cgroup(const char *path);

@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "profile/profile.h"
+
+#include "base/name.h"
+
+struct builder {
+	struct profile *profile;
+	const struct attribute *attribute;
+	struct owner *owners; /* of each context */
+};
+
+static uint32_t add_location(const struct builder *builder, const struct sighting *seen,
+			     uint64_t address)
+{
+	struct location location = attribute_locate(builder->attribute,
+						    &builder->owners[seen->context], seen, address);
+
+	object_use(location.object);
+	g_array_append_val(builder->profile->locations, location);
+	return builder->profile->locations->len - 1;
+}
+
+static void add_sample(const struct builder *builder, const struct counted_sample *counted,
+		       const char *event)
+{
+	const struct counted_stack *stack = counted->stack;
+	struct profile_sample sample = {
+		.event = event,
+		.service = builder->owners[counted->seen.context].service,
+		.location = add_location(builder, &counted->seen, counted->ip),
+		.depth = stack ? stack->nr_frames : 1,
+		.period = counted->period,
+		.count = counted->count,
+		.exact = counted->exact,
+	};
+
+	/*
+	 * A return address may be the first byte of the next function, so step back into the call.
+	 * The first user frame is none: it is where the kernel was entered.
+	 */
+	for (uint32_t i = 1; stack && i < stack->nr_frames; i++)
+		add_location(builder, &counted->seen, stack->frames[i] - (i != stack->nr_kernel));
+	g_array_append_val(builder->profile->samples, sample);
+}
+
+static void add_branch(const struct builder *builder, const struct counted_branch *counted)
+{
+	struct profile_branch branch = {
+		.service = builder->owners[counted->seen.context].service,
+		.location = add_location(builder, &counted->seen, counted->from),
+		.facts = counted->facts,
+	};
+
+	add_location(builder, &counted->seen, counted->to);
+	g_array_append_val(builder->profile->branches, branch);
+}
+
+struct profile *profile_build(const struct counts *counts, const struct attribute *attribute,
+			      const char *const *events)
+{
+	const struct counted_context *contexts = (const void *)counts->contexts->data;
+	g_autofree struct owner *owners = g_new0(struct owner, counts->contexts->len + 1);
+	struct profile *profile = g_new(struct profile, 1);
+	const struct builder builder = { profile, attribute, owners };
+
+	profile->samples = array_of(struct profile_sample);
+	profile->branches = array_of(struct profile_branch);
+	profile->locations = array_of(struct location);
+	profile->names = g_ptr_array_new_with_free_func(name_destroy);
+	memcpy(profile->drops, counts->drops, sizeof(profile->drops));
+
+	for (unsigned int i = 0; i < counts->contexts->len; i++) {
+		owners[i] = attribute_owner(attribute, counts, &contexts[i]);
+		g_ptr_array_add(profile->names, (void *)owners[i].service);
+		g_ptr_array_add(profile->names, (void *)name_ref(events[contexts[i].key.event]));
+	}
+	array_for_each(struct counted_sample, sample, counts->samples)
+		add_sample(&builder, sample, events[contexts[sample->seen.context].key.event]);
+	array_for_each(struct counted_branch, branch, counts->branches)
+		add_branch(&builder, branch);
+	return profile;
+}
+
+void profile_free(struct profile *profile)
+{
+	if (!profile)
+		return;
+	array_for_each(struct location, location, profile->locations)
+		object_release(location->object);
+	g_array_unref(profile->samples);
+	g_array_unref(profile->branches);
+	g_array_unref(profile->locations);
+	g_ptr_array_unref(profile->names);
+	g_free(profile);
+}

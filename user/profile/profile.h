@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* One window of counts, by service and location instead of by process and address. */
+#pragma once
+
+#include "attribute/attribute.h"
+
+struct profile_sample {
+	const char *event;
+	const char *service;
+	uint32_t location; /* the index of the sampled place; its callers follow it */
+	uint32_t depth;	   /* locations, 1 or more */
+	uint64_t period;
+	uint32_t count;
+	bool exact;
+};
+
+struct profile_branch {
+	const char *service;
+	uint32_t location; /* the index of the source; the target follows it */
+	struct branch_facts facts;
+};
+
+/* Rows may repeat a key; whoever reads them adds them up. */
+struct profile {
+	GArray *samples;   /* struct profile_sample */
+	GArray *branches;  /* struct profile_branch */
+	GArray *locations; /* struct location. That of a caller is inside its call instruction. */
+	GPtrArray *names;  /* the references behind the events and services */
+	uint64_t drops[NR_DROPS];
+};
+
+/* @events has the name of each event in the contexts. @attribute must outlive the profile. */
+struct profile *profile_build(const struct counts *counts, const struct attribute *attribute,
+			      const char *const *events);
+void profile_free(struct profile *profile);
+
+static inline const struct location *profile_location(const struct profile *profile, uint32_t index)
+{
+	return &g_array_index(profile->locations, struct location, index);
+}

@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Names from the perf-PID.map files that JIT compilers write. */
+#include "base/name.h"
+#include "symbols/answer.h"
+#include "symbols/matcher.h"
+
+/* A larger file names nothing: its newest lines, which override the others, would go unread. */
+#define MAX_MAP_SIZE (256 * MIB)
+
+static char *copy_name(const void *text)
+{
+	return g_strchomp(g_strdup(text));
+}
+
+static void add_line(struct matcher *matcher, const char *line)
+{
+	struct symbol symbol = { .overrides = true, .read_name = copy_name };
+	char *size, *name;
+
+	symbol.start = g_ascii_strtoull(line, &size, 16);
+	symbol.end = symbol.start + g_ascii_strtoull(size, &name, 16);
+	symbol.data = name + strspn(name, " \t");
+	if (size != line && g_ascii_isspace(*size) && symbol.data != name)
+		matcher_add(matcher, &symbol);
+}
+
+void jit_answer(struct question *question)
+{
+	struct matcher *matcher = matcher_new(question);
+	off_t size = lseek(question->fd, 0, SEEK_END);
+	owned(file) FILE *map = NULL;
+	char line[4096] = "";
+	bool is_rest = false; /* of a line that did not fit */
+
+	if (size > 0 && size <= (off_t)MAX_MAP_SIZE && lseek(question->fd, 0, SEEK_SET) == 0)
+		map = fdopen(fd_take(&question->fd), "r");
+
+	/* The file may grow while it is read, and its last line may be half written. */
+	while (map && ftello(map) < size && fgets(line, sizeof(line), map)) {
+		bool is_whole = strchr(line, '\n');
+
+		if (!is_rest && (is_whole || !feof(map)))
+			add_line(matcher, line);
+		is_rest = !is_whole;
+	}
+	matcher_finish(matcher, name_new);
+}

@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "symbols/matcher.h"
+
+struct candidate {
+	uint64_t start;
+	uint64_t end;
+	int rank;
+	char *name; /* NULL: there is no candidate */
+};
+
+/*
+ * The edges of symbols, and open symbols, are noted only at the offsets next to them. One pass at
+ * the end carries them on to the others.
+ */
+struct match {
+	uint64_t first; /* no symbol starts or ends between first and last */
+	uint64_t last;
+	struct candidate sized;
+	struct candidate open;
+};
+
+struct matcher {
+	struct question *question;
+	const uint64_t *offsets;
+	size_t nr;
+	bool distrust_open;
+	struct match matches[];
+};
+
+struct matcher *matcher_new(struct question *question)
+{
+	size_t nr = question->offsets->len;
+	struct matcher *matcher = g_malloc0(sizeof(*matcher) + nr * sizeof(struct match));
+
+	matcher->question = question;
+	matcher->offsets = (const void *)question->offsets->data;
+	matcher->nr = nr;
+	for (size_t i = 0; i < nr; i++)
+		matcher->matches[i].last = UINT64_MAX;
+	return matcher;
+}
+
+/* Returns the index of the first offset at or above the edge. */
+static size_t add_edge(struct matcher *matcher, uint64_t edge)
+{
+	struct match *matches = matcher->matches;
+	size_t low = 0, high = matcher->nr;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (matcher->offsets[middle] < edge)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	if (low < matcher->nr)
+		matches[low].first = MAX(matches[low].first, edge);
+	if (low > 0)
+		matches[low - 1].last = MIN(matches[low - 1].last, edge - 1);
+	return low;
+}
+
+/* Above 0 if @symbol lies inside @held, and 0 if the two are aliases. */
+static int compare_extent(const struct symbol *symbol, const struct candidate *held)
+{
+	if (!held->name || symbol->overrides)
+		return 1;
+	return compare_numbers(symbol->start, held->start) ?:
+							     compare_numbers(held->end, symbol->end);
+}
+
+/* @name holds the symbol's name once it has been read. */
+static void offer(struct candidate *held, const struct symbol *symbol, char **name)
+{
+	int inner = compare_extent(symbol, held), rank;
+
+	if (inner < 0)
+		return;
+	if (!*name)
+		*name = symbol->read_name(symbol->data);
+	if (!*name || !**name)
+		return;
+	rank = symbol_rank(*name, symbol->is_global);
+	if (inner == 0 && rank <= held->rank)
+		return;
+	g_free(held->name);
+	*held = (struct candidate){ symbol->start, symbol->end, rank, g_strdup(*name) };
+}
+
+void matcher_add(struct matcher *matcher, const struct symbol *symbol)
+{
+	g_autofree char *name = NULL;
+	size_t from, to;
+
+	if (symbol->start >= symbol->end)
+		return;
+	from = add_edge(matcher, symbol->start);
+	to = add_edge(matcher, symbol->end);
+
+	if (symbol->is_open && from < to)
+		offer(&matcher->matches[from].open, symbol, &name);
+	for (size_t i = from; i < to && !symbol->is_open; i++)
+		offer(&matcher->matches[i].sized, symbol, &name);
+}
+
+void matcher_distrust_open(struct matcher *matcher)
+{
+	matcher->distrust_open = true;
+}
+
+void matcher_finish(struct matcher *matcher, const char *(*make_name)(const char *symbol))
+{
+	struct match *matches = matcher->matches;
+
+	for (size_t i = matcher->nr; i > 1; i--)
+		matches[i - 2].last = MIN(matches[i - 2].last, matches[i - 1].last);
+
+	for (size_t i = 0; i < matcher->nr; i++) {
+		struct match *match = &matches[i];
+		struct symbol_range range = { match->first, match->last };
+		const char *symbol = match->sized.name;
+
+		if (!symbol && !matcher->distrust_open && match->open.start == match->first)
+			symbol = match->open.name;
+		/* With no edge since the last offset, this one is in the range just written. */
+		if (i == 0 || matches[i - 1].last != match->last) {
+			range.name = symbol ? make_name(symbol) : NULL;
+			g_array_append_val(matcher->question->ranges, range);
+		}
+		g_free(match->sized.name);
+		g_free(match->open.name);
+	}
+	g_free(matcher);
+}

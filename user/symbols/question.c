@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "symbols/question.h"
+
+#include "base/name.h"
+
+#define HAVE_DECL_BASENAME 1 /* or libiberty declares one that clashes with glibc's */
+#include <libiberty/demangle.h>
+
+struct question *question_new(enum question_kind kind, int fd)
+{
+	struct question *question = g_new0(struct question, 1);
+
+	question->kind = kind;
+	question->fd = fd;
+	question->offsets = array_of(uint64_t);
+	question->ranges = symbol_ranges_new();
+	return question;
+}
+
+void question_free(struct question *question)
+{
+	if (!question)
+		return;
+	fd_cleanup(&question->fd);
+	for (unsigned int i = 0; i < question->nr_debug_fds; i++)
+		close(question->debug_fds[i]);
+	g_array_unref(question->offsets);
+	g_array_unref(question->ranges);
+	g_free(question->anchor);
+	g_free(question->module);
+	g_free(question);
+}
+
+static void symbol_range_clear(void *range)
+{
+	name_unref(((struct symbol_range *)range)->name);
+}
+
+GArray *symbol_ranges_new(void)
+{
+	GArray *ranges = array_of(struct symbol_range);
+
+	g_array_set_clear_func(ranges, symbol_range_clear);
+	return ranges;
+}
+
+int symbol_rank(const char *name, bool is_global)
+{
+	return is_global - 2 * (int)MIN(strspn(name, "_"), 8);
+}
+
+const char *symbol_name_new(const char *symbol)
+{
+	g_autofree char *bare = g_strndup(symbol, strcspn(symbol, "@"));
+	g_autofree char *demangled = cplus_demangle(bare, DMGL_AUTO);
+
+	return name_new(demangled ?: bare);
+}

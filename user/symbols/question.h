@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The interface of symbols/: descriptors and offsets in, names out. The files are untrusted. No
+ * symbol table of a program is kept; each question streams through it, so memory does not depend on
+ * its size.
+ */
+#pragma once
+
+#include "base/build_id.h"
+#include "base/util.h"
+
+#include <limits.h>
+
+#define MAX_DEBUG_FILES 8
+
+/* Offsets that all have one name, both ends included. */
+struct symbol_range {
+	uint64_t first;
+	uint64_t last;
+	const char *name; /* a reference; NULL if no function is known there */
+};
+
+struct elf_identity {
+	struct build_id build_id;
+	bool is_elf;
+	bool has_symtab;
+	char debuglink[NAME_MAX + 1]; /* the name of its debug file, or empty */
+	uint32_t debuglink_crc;
+};
+
+enum question_kind {
+	QUESTION_IDENTITY, /* of the ELF file in fd */
+	QUESTION_ELF,	   /* offsets into the ELF file in fd, or from its anchor */
+	QUESTION_JIT,	   /* addresses in the perf-PID.map in fd */
+	QUESTION_KERNEL,   /* offsets into the running kernel from its anchor, or into a module */
+};
+
+struct question {
+	enum question_kind kind;
+	int fd;
+	int debug_fds[MAX_DEBUG_FILES]; /* candidates; one is used only if it belongs to fd */
+	unsigned int nr_debug_fds;
+	GArray *offsets; /* uint64_t, ascending */
+	char *anchor;	 /* the symbol that is at offset 0, or NULL */
+	char *module;	 /* as "[name]", or NULL */
+	uint64_t module_start;
+	uint64_t module_time; /* when it was known to be loaded */
+	void *asker;	      /* not touched here */
+
+	/* The answer. The ranges ascend, and cover every offset even if the file is broken. */
+	struct elf_identity identity;
+	GArray *ranges;
+};
+
+/* The question owns its descriptors, starting with @fd, which may be -1. */
+struct question *question_new(enum question_kind kind, int fd);
+void question_free(struct question *question);
+DEFINE_OWNED(question)
+
+/* An empty array of struct symbol_range that releases their names. */
+GArray *symbol_ranges_new(void);
+
+/* Of several names for one function, the higher rank is the one that programmers call it by. */
+int symbol_rank(const char *name, bool is_global);
+
+/* The name as it is shown: demangled, and without a symbol version. */
+const char *symbol_name_new(const char *symbol);

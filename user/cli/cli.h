@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the subcommands share: messages, exit statuses and the parsing of options. */
+#pragma once
+
+#include "base/error.h"
+#include "base/util.h"
+
+#include <getopt.h>
+
+enum {
+	EXIT_DONE,
+	EXIT_FAILED,
+	EXIT_USAGE,
+};
+
+struct command {
+	const char *name;
+	const char *summary;
+	const char *help;
+	int (*main)(int argc, char **argv); /* argv[0] is its name; returns the exit status */
+};
+
+extern const struct command probe_command, replay_command, run_command;
+
+/* One line on standard error, whatever the arguments hold. */
+__attribute__((format(printf, 1, 2))) void say(const char *format, ...);
+
+/* Prints the error, and returns @status. */
+int say_error(const struct error *error, int status);
+
+/* Takes one option. Returns 0, or a negative errno for a bad value. */
+typedef int (*option_handler)(void *options, int option, const char *value, struct error *error);
+
+/*
+ * Runs getopt_long() over the arguments, leaving optind at the operands, of which there must be one
+ * if @operand describes it, and else none. Exits for --help, and for wrong usage.
+ */
+void parse_options(const struct command *command, int argc, char **argv, const struct option *table,
+		   const char *operand, option_handler handler, void *options);
+
+/* A whole number from @least to @most, as the value of --@name. */
+int parse_number(const char *name, const char *text, uint64_t least, uint64_t most,
+		 uint64_t *result, struct error *error);
+
+/* For the options that `run` and `replay` both have. */
+int parse_table_slots(const char *text, unsigned int *result, struct error *error);
+int parse_max_series(const char *text, unsigned int *result, struct error *error);
+
+#define HELP_LIMITS                                                                           \
+	"  --max-series N     hot functions with a series, per metric family (default 500)\n" \
+	"  --table-slots N    shrink the BPF tables to N slots, a power of two from 2\n"
+
+/* Flushes standard output, and returns the exit status that it deserves. */
+int finish_output(void);

@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "cli/cli.h"
+
+#include <malloc.h>
+#include <sys/resource.h>
+
+static const struct command *const commands[] = { &run_command, &probe_command, &replay_command };
+
+static void print_help(FILE *out)
+{
+	fputs("Usage: skidless COMMAND [OPTION]...\n"
+	      "An always-on profiler that counts samples and branch records inside the kernel.\n"
+	      "\n"
+	      "Commands:\n",
+	      out);
+	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+		fprintf(out, "  %-8s %s\n", commands[i]->name, commands[i]->summary);
+	fputs("\n"
+	      "'skidless COMMAND --help' lists a command's options; --version prints the version.\n"
+	      "\n"
+	      "Examples:\n"
+	      "  sudo skidless probe\n"
+	      "  sudo skidless run & curl -s localhost:9731/metrics\n"
+	      "  sudo perf record -b -a sleep 5 && sudo skidless replay perf.data\n",
+	      out);
+}
+
+static void prepare_process(void)
+{
+	struct rlimit files;
+
+	/* Each CPU takes several descriptors, and each mapped file one. */
+	if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+		files.rlim_cur = files.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &files);
+	}
+	/* Otherwise glibc raises this as large blocks are freed, and then keeps their memory. */
+	mallopt(M_MMAP_THRESHOLD, 256 * KIB);
+}
+
+int main(int argc, char **argv)
+{
+	if (argc < 2) {
+		print_help(stderr);
+		return EXIT_USAGE;
+	}
+	if (g_str_equal(argv[1], "--help") || g_str_equal(argv[1], "-h") ||
+	    g_str_equal(argv[1], "help")) {
+		print_help(stdout);
+		return finish_output();
+	}
+	if (g_str_equal(argv[1], "--version")) {
+		puts("skidless " SKIDLESS_VERSION);
+		return finish_output();
+	}
+
+	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+		if (g_str_equal(argv[1], commands[i]->name)) {
+			prepare_process();
+			return commands[i]->main(argc - 1, argv + 1);
+		}
+	}
+	say("unknown command '%s': see 'skidless --help'", argv[1]);
+	return EXIT_USAGE;
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The way from drained counts to named profiles, which live sampling and replay share. */
+#pragma once
+
+#include "attribute/namer.h"
+#include "profile/profile.h"
+
+struct pipeline {
+	struct attribute *attribute;
+	struct namer *namer;
+	GQueue windows; /* struct profile, oldest first, waiting for their names */
+	void (*publish)(void *data, const struct profile *profile);
+	void *data;
+};
+
+/* @publish gets each window once, in order. The profile holds only for the call. */
+int pipeline_new(const struct attribute_options *options,
+		 void (*publish)(void *data, const struct profile *profile), void *data,
+		 struct pipeline **result, struct error *error);
+void pipeline_free(struct pipeline *pipeline);
+DEFINE_OWNED(pipeline)
+
+/* Takes in a window. No later one may hold a sample from before @horizon. */
+void pipeline_add(struct pipeline *pipeline, const struct counts *counts, const char *const *events,
+		  uint64_t horizon);
+
+/* Publishes the windows that have their names. Call it when namer_fd() is readable. */
+void pipeline_advance(struct pipeline *pipeline);
+
+/* Blocks until every window is published. */
+void pipeline_finish(struct pipeline *pipeline);

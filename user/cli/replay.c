@@ -1,0 +1,274 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* skidless replay: a recording through the same BPF code and attribution as live samples. */
+#include "replay/replay.h"
+
+#include "cli/cli.h"
+#include "cli/pipeline.h"
+#include "cli/progress.h"
+#include "drain/drain.h"
+#include "export/edges.h"
+#include "export/metrics.h"
+#include "export/report.h"
+
+#include <inttypes.h>
+
+#define DEFAULT_TOP 20
+
+enum {
+	OUTPUT_REPORT = 256,
+	OUTPUT_JSON,
+	OUTPUT_METRICS,
+	OUTPUT_EDGES,
+	OPTION_BINARY,
+	OPTION_TOP,
+	OPTION_MAX_SERIES,
+	OPTION_TABLE_SLOTS,
+};
+
+struct job {
+	int output;
+	GPtrArray *binaries;
+	uint64_t top;
+	unsigned int max_series;
+	unsigned int table_slots;
+
+	struct recording *recording;
+	struct program *program;
+	struct drain *drain;
+	struct replay replay;
+	struct progress progress;
+	uint64_t last_time;
+	/* Edges need no attribution, so there are either those or the other two. */
+	GHashTable *edges;
+	struct pipeline *pipeline;
+	struct summary *summary;
+};
+
+static void job_cleanup(struct job *job)
+{
+	summary_free(job->summary);
+	pipeline_free(job->pipeline);
+	g_clear_pointer(&job->edges, g_hash_table_unref);
+	drain_free(job->drain);
+	program_free(job->program);
+	recording_free(job->recording);
+	g_ptr_array_unref(job->binaries);
+}
+
+static int end_window(struct job *job, struct error *error)
+{
+	owned(counts) struct counts *counts = NULL;
+	int r = drain_swap(job->drain, &counts, error);
+
+	if (r < 0)
+		return r;
+	for (int reason = 0; reason < NR_DROPS; reason++)
+		counts->drops[reason] += job->replay.drops[reason];
+	memset(job->replay.drops, 0, sizeof(job->replay.drops));
+
+	if (job->edges) {
+		edges_add(job->edges, counts);
+		return 0;
+	}
+	pipeline_add(job->pipeline, counts,
+		     (const char *const *)job->recording->header.names->pdata, job->last_time);
+	pipeline_finish(job->pipeline);
+	return 0;
+}
+
+static int run_batch(struct job *job, struct error *error)
+{
+	unsigned int nr = job->replay.slot - job->program->batch;
+
+	job->replay.slot = job->program->batch;
+	return program_replay(job->program, nr, error);
+}
+
+static int on_sample(struct replay *replay, struct error *error)
+{
+	struct job *job = replay->data;
+	int r;
+
+	job->last_time = replay->slot->time;
+	if (++replay->slot < job->program->batch + REPLAY_BATCH)
+		return 0;
+	r = run_batch(job, error);
+	if (r < 0)
+		return r;
+	return drain_rings(job->drain) ? end_window(job, error) : 0;
+}
+
+static void on_progress(struct replay *replay)
+{
+	struct job *job = replay->data;
+
+	progress_update(&job->progress, job->recording->position, job->recording->size);
+}
+
+static void publish(void *summary, const struct profile *profile)
+{
+	summary_add(summary, profile);
+}
+
+static int prepare_output(struct job *job, struct error *error)
+{
+	struct attribute_options options = { .written = job->recording->written };
+	int r;
+
+	if (job->output == OUTPUT_EDGES) {
+		job->edges = edges_new();
+		return 0;
+	}
+	g_ptr_array_add(job->binaries, NULL);
+	options.binaries = (const char *const *)job->binaries->pdata;
+	job->summary = summary_new(job->output != OUTPUT_METRICS);
+	r = pipeline_new(&options, publish, job->summary, &job->pipeline, error);
+	if (r == 0)
+		job->replay.sideband = attribute_sink(job->pipeline->attribute);
+	return r;
+}
+
+static int prepare(struct job *job, const char *path, struct error *error)
+{
+	const struct program_options options = {
+		.replay = true,
+		.table_slots = job->table_slots,
+		.settings.max_branches = MAX_BRANCHES,
+	};
+	int r;
+
+	r = recording_open(path, &job->recording, error);
+	if (r < 0)
+		return r;
+	r = prepare_output(job, error);
+	if (r < 0)
+		return r;
+	r = program_load(&options, &job->program, error);
+	if (r < 0)
+		return r;
+
+	job->replay.slot = job->program->batch;
+	job->replay.on_sample = on_sample;
+	job->replay.on_progress = on_progress;
+	job->replay.data = job;
+	return drain_new(job->program, &job->drain, error);
+}
+
+static int play(struct job *job, struct error *error)
+{
+	int r;
+
+	job->progress = progress_start();
+	r = replay_run(&job->replay, job->recording, error);
+	progress_end(&job->progress);
+	if (r < 0)
+		return r;
+	r = run_batch(job, error);
+	if (r < 0)
+		return r;
+	r = end_window(job, error);
+	if (r < 0)
+		return r;
+	return job->pipeline ? recorded_files_check(job->pipeline->attribute->recorded, error) : 0;
+}
+
+static void print_metrics(const struct job *job)
+{
+	owned(metrics) struct metrics *metrics = metrics_new(job->max_series);
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	metrics_add(metrics, job->summary, 0);
+	metrics_expose(metrics, NULL, text);
+	fputs(text->str, stdout);
+}
+
+static void print_output(const struct job *job)
+{
+	const char *name = job->recording->name;
+
+	if (job->recording->cut_short)
+		say("warning: %s was cut short: using its %" PRIu64 " whole samples", name,
+		    job->replay.nr_samples);
+	else if (!job->replay.nr_samples)
+		say("warning: %s holds no samples", name);
+	else if (job->edges && !g_hash_table_size(job->edges))
+		say("warning: %s holds no branch records: perf records them with -b", name);
+
+	if (job->output == OUTPUT_EDGES)
+		edges_print(job->edges, stdout);
+	else if (job->output == OUTPUT_METRICS)
+		print_metrics(job);
+	else if (job->output == OUTPUT_JSON)
+		report_print_json(job->summary, job->top ?: UINT_MAX, stdout);
+	else
+		report_print(job->summary, job->top ?: DEFAULT_TOP, stdout);
+}
+
+static int on_option(void *data, int option, const char *value, struct error *error)
+{
+	struct job *job = data;
+
+	switch (option) {
+	case OPTION_BINARY:
+		g_ptr_array_add(job->binaries, (char *)value);
+		return 0;
+	case OPTION_TOP:
+		return parse_number("top", value, 1, INT_MAX, &job->top, error);
+	case OPTION_MAX_SERIES:
+		return parse_max_series(value, &job->max_series, error);
+	case OPTION_TABLE_SLOTS:
+		return parse_table_slots(value, &job->table_slots, error);
+	default:
+		if (job->output != OUTPUT_REPORT && job->output != option)
+			return fail(error, -EINVAL,
+				    "give only one of --json, --metrics and --edges");
+		job->output = option;
+		return 0;
+	}
+}
+
+static int replay_main(int argc, char **argv)
+{
+	static const struct option table[] = {
+		{ "json", no_argument, NULL, OUTPUT_JSON },
+		{ "metrics", no_argument, NULL, OUTPUT_METRICS },
+		{ "edges", no_argument, NULL, OUTPUT_EDGES },
+		{ "binary", required_argument, NULL, OPTION_BINARY },
+		{ "top", required_argument, NULL, OPTION_TOP },
+		{ "max-series", required_argument, NULL, OPTION_MAX_SERIES },
+		{ "table-slots", required_argument, NULL, OPTION_TABLE_SLOTS },
+		{ "help", no_argument, NULL, 'h' },
+		{},
+	};
+	owned(job) struct job job = {
+		.output = OUTPUT_REPORT,
+		.binaries = g_ptr_array_new(),
+		.max_series = DEFAULT_MAX_SERIES,
+	};
+	struct error error;
+
+	parse_options(&replay_command, argc, argv, table, "the perf.data file", on_option, &job);
+	if (prepare(&job, argv[optind], &error) < 0 || play(&job, &error) < 0)
+		return say_error(&error, EXIT_FAILED);
+	print_output(&job);
+	return finish_output();
+}
+
+const struct command replay_command = {
+	"replay",
+	"count a perf.data recording with the same BPF code",
+	"Usage: skidless replay [OPTION]... PERF_DATA\n"
+	"Push a recording through the BPF code, and print a report. '-' is standard input.\n"
+	"\n"
+	"  --json             print the report as JSON\n"
+	"  --metrics          print what a scrape would show\n"
+	"  --edges            print 'from to count mispredicts' for each branch edge\n"
+	"  --binary FILE      a profiled program, library or vmlinux, for names; repeatable\n"
+	"  --top N            rows in each table of the report (default 20; in JSON, all)\n" HELP_LIMITS
+	"\n"
+	"Examples:\n"
+	"  sudo skidless replay perf.data\n"
+	"  sudo skidless replay --binary build/server from-production.data\n"
+	"  sudo perf record -b -o - ./app | sudo skidless replay --edges -\n",
+	replay_main,
+};

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The options that say what to sample, for every command that samples or plans to. */
+#pragma once
+
+#include "cli/cli.h"
+#include "sampler/sampler.h"
+
+enum {
+	OPTION_EVENT = 256,
+	OPTION_FREQUENCY,
+	OPTION_PERIOD,
+	OPTION_BRANCHES,
+	OPTION_PID,
+	OPTION_CGROUP,
+	OPTION_AFTER_SAMPLING,
+};
+
+/* clang-format off */
+#define OPTIONS_SOURCE \
+	{ "event", required_argument, NULL, OPTION_EVENT }, \
+	{ "frequency", required_argument, NULL, OPTION_FREQUENCY }, \
+	{ "period", required_argument, NULL, OPTION_PERIOD }, \
+	{ "branches", required_argument, NULL, OPTION_BRANCHES }
+
+#define OPTIONS_TARGETS \
+	{ "pid", required_argument, NULL, OPTION_PID }, \
+	{ "cgroup", required_argument, NULL, OPTION_CGROUP }
+/* clang-format on */
+
+#define HELP_SOURCE                                                                            \
+	"  --event NAME       one of perf's generic events (default cycles, else cpu-clock)\n" \
+	"  --frequency HZ     samples a second on each CPU (default 99)\n"                     \
+	"  --period N         a sample every N events, instead of a frequency\n"               \
+	"  --branches MODE    auto (default), sample, snapshot or off\n"
+
+#define HELP_TARGETS                                                                      \
+	"  --pid PID[,PID]    only these processes, with all their threads; repeatable\n" \
+	"  --cgroup PATH      only this cgroup and those below it; repeatable\n"
+
+int parse_sampling_option(struct sampler_options *options, int option, const char *value,
+			  struct error *error);

@@ -11,6 +11,9 @@ import pytest
 
 from ctr_rig import (CPU_CLOCK, CYCLES, FIRMWARE_MISALIGNED_LOADS, HERE, INSTRUCTIONS, KERNEL,
                      Branch, Event, Guest, Priv, Programs, Sample, Type, Want)
+from runner.arch import ARCHES
+
+CPU = ARCHES["riscv64"].qemu_cpu
 
 # QEMU offers 256 records. Kernels later than 6.12 cut a sample at perf_event_max_stack.
 DEPTH = 256
@@ -86,13 +89,11 @@ EXPERIMENTS = {
     "stacks-task": ("./workload stacks", Event(CYCLES, CALL_STACK, "t")),
     "excursion": ("./workload excursion", Event(CYCLES, CALL_STACK, "t")),
     "unrelated": (LOOP, Event(CYCLES, USER), Event(INSTRUCTIONS, period=50_021)),
-    "spurious": (f"./workload turns; {LOOP}", Event(CYCLES, USER),
-                 Event(INSTRUCTIONS, flags="t", period=30_011)),
     "shared-types": (LOOP, Event(CYCLES, Want.USER | Want.COND),
                      Event(INSTRUCTIONS, Want.USER | Want.CALL, period=OTHER_PERIOD)),
     "shared-modes": (SYSTEM_CALLS, Event(CYCLES, USER | DETAILS),
                      Event(INSTRUCTIONS, KERNEL_ONLY, period=OTHER_PERIOD)),
-    "one-leaves": (f"mkdir gone; ./sampler gone true {Event(INSTRUCTIONS, USER)}; {LOOP}",
+    "one-leaves": (f"./sampler /tmp true {Event(INSTRUCTIONS, USER)} && {LOOP}",
                    Event(CYCLES, Want.USER | Want.COND)),
     "conflict": (f"{LOOP}; {LOOP}", Event(CYCLES, USER, "t"), Event(INSTRUCTIONS, CALL_STACK, "t")),
     "conflict-in-group": ("true", Event(CYCLES, USER, "t"), Event(INSTRUCTIONS, CALL_STACK, "tg")),
@@ -311,11 +312,6 @@ def test_beside_an_unrelated_event(guest: Guest, loop: Loop) -> None:
     assert len(guest.samples("unrelated", 1)) > 3 * len(guest.samples("unrelated"))
 
 
-def test_after_spurious_interrupts(guest: Guest, loop: Loop) -> None:
-    """A task's counter that overflows while it is switched out interrupts for nothing."""
-    loop.check(guest.samples("spurious"))
-
-
 def test_events_with_different_types_share(guest: Guest, loop: Loop) -> None:
     depth = min(DEPTH // 2, SAMPLE_DEPTH)
     loop.check(guest.samples("shared-types", 0), ["branch"], depth)
@@ -380,6 +376,17 @@ def test_perf_record(guest: Guest) -> None:
     assert common == {kind.name for kind in ROUND.values()}
 
 
+def test_after_spurious_interrupts(boot: Boot, loop: Loop) -> None:
+    """A counter that overflows as its task is being switched out interrupts for nothing.
+
+    The firmware sets the overflow bit of counters that were never used, so there must be none.
+    """
+    sleeper = f"./sampler /tmp 'sleep 2' {Event(INSTRUCTIONS, flags='t', period=2503)}"
+    guest = boot({"spurious": (f"{sleeper} & sleep 1; {LOOP}; wait $!", Event(CYCLES, USER))},
+                 f"--cpu={CPU},pmu-mask=0x18")
+    loop.check(guest.samples("spurious"))
+
+
 def test_idle_states_and_a_chosen_depth(boot: Boot, loop: Loop) -> None:
     guest = boot({
         "depth": (SHOW_DEPTH,),
@@ -396,8 +403,8 @@ def test_idle_states_and_a_chosen_depth(boot: Boot, loop: Loop) -> None:
     # No series is involved in this one, so one version will do.
     pytest.param("--stock --kernel=6.12", False, None, id="stock-kernel"),
     pytest.param("--cpu=rv64,sscofpmf=on", False, None, id="cpu-without-ctr"),
-    pytest.param("--cpu=rv64,sscofpmf=on,smctr=on,ssctr=on,smcsrind=on,sscsrind=on,smstateen=on",
-                 True, "disabled, as the firmware denies access to the registers",
+    pytest.param(f"--cpu={CPU},smstateen=on", True,
+                 "disabled, as the firmware denies access to the registers",
                  id="firmware-without-ctr"),
 ])
 def test_without_ctr(boot: Boot, loop: Loop, options: str, in_cpuinfo: bool,

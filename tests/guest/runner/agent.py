@@ -16,7 +16,7 @@ def build(arch: Arch) -> Path:
     variables = []
     if not arch.native:
         directory = f"build/{arch.name}"
-        variables = [f"ARCH={arch.name}", f"SYSROOT={sysroot.ensure(arch)}",
+        variables = [f"ARCH={arch.machine}", f"SYSROOT={sysroot.ensure(arch)}",
                      f"CC={shlex.join(sysroot.compiler(arch))}", "LDFLAGS=-fuse-ld=lld",
                      f"VMLINUX_BTF={_btf(arch)}", f"BUILD={directory}"]
     # A calling make's job server and variables are not meant for this one.

@@ -25,8 +25,11 @@ def keyed(name: str, *inputs: str | Path) -> Path:
 
 
 @contextlib.contextmanager
-def locked(path: Path) -> Iterator[None]:
-    """Keeps other runners away from a path, which need not exist."""
+def locked(path: Path) -> Iterator[int]:
+    """Keeps other runners away from a path, which need not exist.
+
+    Yields a descriptor. A child that inherits it holds the lock even if this runner is killed.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     with open(f"{path}.lock", "w") as lock:
         try:
@@ -34,13 +37,13 @@ def locked(path: Path) -> Iterator[None]:
         except BlockingIOError:
             say(f"waiting for another runner to finish with {path.name}")
             fcntl.flock(lock, fcntl.LOCK_EX)
-        yield
+        yield lock.fileno()
 
 
 def ensure(entry: Path, fill: Callable[[Path], None]) -> Path:
     """Makes a missing entry by letting `fill` write to an empty directory.
 
-    The entry appears by a rename, so one that exists is whole, and it never changes afterwards.
+    The entry appears by a rename, so one that exists is whole.
     """
     if entry.exists():
         return entry

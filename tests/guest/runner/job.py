@@ -2,7 +2,6 @@
 """One run of one command in a guest, from choosing the kernel to judging the outcome."""
 
 import re
-import shutil
 import tarfile
 import tempfile
 from collections.abc import Sequence
@@ -11,7 +10,7 @@ from pathlib import Path
 
 from . import kbuild, qemu, stock, sysroot
 from .arch import Arch
-from .host import GUEST_DIR, Failure, call
+from .host import GUEST_DIR, Failure
 from .initramfs import Initramfs
 
 # Most faults end in a panic (see qemu.KERNEL_ARGS), but some are only logged.
@@ -97,17 +96,17 @@ def _initramfs(job: Job, modules: dict[str, bytes]) -> Initramfs:
 
 def _take_result(job: Job, result: Path) -> int:
     """The archive holds `status`, and each fetched file under its position in the list."""
-    status = int(call("tar", "--extract", "--to-stdout", "--file", result, "status"))
     with tarfile.open(result) as archive:
-        present = archive.getnames()
-        missing = []
-        for position, name in enumerate(job.fetches):
-            source = archive.extractfile(str(position)) if str(position) in present else None
-            if source is None:
-                missing.append(name)
-                continue
-            with open(job.fetch_to / Path(name).name, "wb") as target:
-                shutil.copyfileobj(source, target)
+        files = {member.name: content.read() for member in archive
+                 if (content := archive.extractfile(member))}
+    missing = []
+    for position, name in enumerate(job.fetches):
+        if str(position) in files:
+            (job.fetch_to / Path(name).name).write_bytes(files[str(position)])
+        else:
+            missing.append(name)
+
+    status = int(files["status"])
     # A command that failed has its own explanation for the files that it did not write.
     if missing and status == 0:
         raise Failure(f"the guest has no file {', '.join(missing)}")

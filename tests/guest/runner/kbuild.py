@@ -57,7 +57,7 @@ def build(arch: Arch, own: OwnKernel, version: str) -> Path:
     patches = series(version)
 
     def fill(out: Path) -> None:
-        with cache.locked(tree):
+        with cache.locked(tree) as lock:
             _apply(tree, patches)
             make = ["make", "-s", "-C", str(tree), f"ARCH={own.arch}",
                     f"CROSS_COMPILE={arch.triple}-", f"PAHOLE={_pahole(tree)}",
@@ -65,8 +65,9 @@ def build(arch: Arch, own: OwnKernel, version: str) -> Path:
             # A calling make's variables, such as CC and LDFLAGS, are not meant for the kernel.
             environment = {"PATH": os.environ["PATH"]}
             _configure(tree, make, environment, fragments)
-            say("compiling the kernel; the first time takes 10 to 20 minutes on two cores")
-            call(*make, f"-j{len(os.sched_getaffinity(0))}", Path(own.image).name, env=environment)
+            say("compiling the kernel; the first time takes about ten minutes on two cores")
+            call(*make, f"-j{len(os.sched_getaffinity(0))}", Path(own.image).name, env=environment,
+                 pass_fds=[lock])
             shutil.copy(tree / own.image, out / "image")
             shutil.copy(tree / ".config", out / "config")
             call(f"{arch.triple}-objcopy", "--strip-debug", tree / "vmlinux", out / "vmlinux")

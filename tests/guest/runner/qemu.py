@@ -52,8 +52,9 @@ def boot(arch: Arch, machine: Machine, image: Path, scratch: Path, timeout: floa
         call(*argv, "-machine", "dumpdtb=machine.dtb", cwd=scratch, env=environment)
         argv += ["-dtb", _extend_devicetree(scratch / "machine.dtb", machine.devicetree)]
 
-    with subprocess.Popen(argv, stdin=subprocess.DEVNULL, stdout=sys.stderr, cwd=scratch,
-                          env=environment) as emulator:
+    # The emulator must not outlive a runner that is killed outright.
+    with subprocess.Popen(["setpriv", "--pdeathsig=KILL", *argv], stdin=subprocess.DEVNULL,
+                          stdout=sys.stderr, cwd=scratch, env=environment) as emulator:
         try:
             ended = _relay(emulator, scratch, timeout)
         finally:

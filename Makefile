@@ -86,9 +86,13 @@ $(BUILD)/%.bpf.o: %.bpf.c Makefile $(BUILD)/generated/vmlinux.h
 	$(Q)$(CLANG) $(BPF_CFLAGS) -MMD -MP -MT $@ -MF $(@:.o=.d) -c -o $@.full $<
 	$(Q)$(BPFTOOL) gen object $@ $@.full # leaves the DWARF behind
 
-$(BUILD)/generated/%.skel.h: $(BUILD)/bpf/%.bpf.o
+define skeleton
 	$(call say,SKEL)
-	$(Q)$(BPFTOOL) gen skeleton $< name $*_bpf > $@
+	$(Q)$(BPFTOOL) gen skeleton $< name $(basename $(basename $(@F)))_bpf > $@
+endef
+
+$(BUILD)/generated/skidless.skel.h: $(BUILD)/bpf/skidless.bpf.o
+	$(skeleton)
 
 # The first step of every build, and so the place to say what is missing.
 $(BUILD)/generated/vmlinux.h: $(if $(filter /sys/%,$(VMLINUX_BTF)),,$(wildcard $(VMLINUX_BTF)))

@@ -8,6 +8,10 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c)))
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
+# One version, which Debian 12 and 13 both have: each formats and warns a little differently.
+CLANG_FORMAT ?= clang-format-19
+CLANG_TIDY ?= clang-tidy-19
+
 SUBMAKE = $(MAKE) --no-print-directory -j$$(nproc)
 PYTEST = SKIDLESS_BUILD=$(abspath $(BUILD)) RECORDINGS=$(abspath $(RECORDINGS)) \
 	$(PYTHON) -B -m pytest -q -rs -p no:cacheprovider $(PYTEST_ARGS)
@@ -32,6 +36,8 @@ test-e2e: sanitized
 	@$(SUBMAKE) all
 	$(PYTEST) tests/e2e
 
+$(BUILD)/tests/unit/%.o: USER_CFLAGS += -fno-omit-frame-pointer
+
 $(UNIT_TESTS): %: %.o $(UNIT_SUPPORT) $(BUILD)/modules.a
 	$(call say,LINK)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIB_LDLIBS) -lcmocka
@@ -52,3 +58,24 @@ $(BUILD)/generated/baselines.skel.h: $(BUILD)/tests/bench/baselines.bpf.o
 $(BUILD)/tests/bench/accounting: %: %.o $(BUILD)/modules.a
 	$(call say,LINK)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIB_LDLIBS)
+
+# Found without git, so that an unpacked archive can be checked too.
+FILES = $(shell find . -name .git -prune -o -path ./$(BUILD) -prune -o -type f -print)
+C_FILES = $(filter %.c %.h %.cc,$(FILES))
+SCRIPTS_IN = $(shell grep -lE '^\#!.*\b($(1))\b' $(filter-out %.patch %.md,$(FILES)))
+TIDY_STAMPS := $(patsubst %.c,$(BUILD)/%.tidy,$(SOURCES))
+
+lint:
+	@scripts/install-packages build lib test lint
+	@echo clang-format; $(CLANG_FORMAT) --dry-run --Werror $(C_FILES)
+	@echo shellcheck; shellcheck -x $(call SCRIPTS_IN,sh|bash)
+	@echo flake8; $(PYTHON) -m flake8 $(sort $(filter %.py,$(FILES)) $(call SCRIPTS_IN,python3))
+	@$(SUBMAKE) -k BUILD=$(BUILD)/lint WERROR=1 strict
+
+.PHONY: strict
+strict: test-programs $(BUILD)/tests/bench/accounting $(TIDY_STAMPS)
+
+$(BUILD)/%.tidy: $(BUILD)/%.o .clang-tidy
+	$(call say,TIDY)
+	$(Q)$(CLANG_TIDY) --quiet $*.c -- $(USER_CFLAGS) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	@mv $@.log $@

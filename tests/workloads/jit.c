@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* jit MS NAME...: for each name, copies code to new memory, lists it in the map file and runs it. */
+/* jit MS NAME...: for each name, copies code to new memory, lists it in the map file and runs it.
+ */
 #include "spin.h"
 
 #include <stdio.h>
@@ -10,7 +11,10 @@
 
 #define CODE_SIZE 128
 
-DEFINE_SPINNER(original)
+KEEP void original(long rounds)
+{
+	spin(rounds);
+}
 
 int main(int argc, char **argv)
 {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* launch COUNT MS PROGRAM...: runs COUNT processes one after another, taking the programs in turn. */
+/* launch COUNT MS PROGRAM...: runs COUNT processes one after another, taking the programs in turn.
+ */
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>

@@ -2,11 +2,15 @@
 /* Spins in a function whose symbol is mangled. */
 #include "spin.h"
 
-namespace engine {
+namespace engine
+{
 template <typename T> struct Wheel {
-	static DEFINE_SPINNER(turn)
+	static KEEP void turn(long rounds)
+	{
+		spin(rounds);
+	}
 };
-}
+} // namespace engine
 
 int main()
 {

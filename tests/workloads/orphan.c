@@ -6,7 +6,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-DEFINE_SPINNER(survivor)
+KEEP void survivor(long rounds)
+{
+	spin(rounds);
+}
 
 static void *work(void *main_thread)
 {

@@ -2,6 +2,9 @@
 /* A library for reload.c, which spins in the function that -DNAME names. */
 #include "spin.h"
 
-static DEFINE_SPINNER(NAME)
+static KEEP void NAME(long rounds)
+{
+	spin(rounds);
+}
 
 void (*const spinner)(long) = NAME;

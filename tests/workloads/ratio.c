@@ -5,8 +5,15 @@
 #include <stdlib.h>
 
 /* Aligned alike, so that the two loops run at the same speed. */
-__attribute__((aligned(64))) DEFINE_SPINNER(heavy)
-__attribute__((aligned(64))) DEFINE_SPINNER(light)
+__attribute__((aligned(64))) KEEP void heavy(long rounds)
+{
+	spin(rounds);
+}
+
+__attribute__((aligned(64))) KEEP void light(long rounds)
+{
+	spin(rounds);
+}
 
 int main(int argc, char **argv)
 {

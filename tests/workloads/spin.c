@@ -15,9 +15,20 @@
 #endif
 
 /* Neighbours, for a wrong lookup to land on. */
-DEFINE_SPINNER(before)
-LINKAGE DEFINE_SPINNER(NAME)
-DEFINE_SPINNER(after)
+KEEP void before(long rounds)
+{
+	spin(rounds);
+}
+
+LINKAGE KEEP void NAME(long rounds)
+{
+	spin(rounds);
+}
+
+KEEP void after(long rounds)
+{
+	spin(rounds);
+}
 
 int main(int argc, char **argv)
 {

@@ -10,12 +10,12 @@
 #define KEEP __attribute__((noipa))
 #endif
 
-#define DEFINE_SPINNER(name)                                   \
-	KEEP void name(long rounds)                            \
-	{                                                      \
-		for (long i = 0; i < rounds; i++)              \
-			__asm__ volatile("" : : : "memory"); \
-	}
+/* Always inlined, so that the time is its caller's. */
+__attribute__((always_inline)) static inline void spin(long rounds)
+{
+	for (long i = 0; i < rounds; i++)
+		__asm__ volatile("" : : : "memory");
+}
 
 /* About a third of a millisecond. */
 #define ROUNDS 1000000

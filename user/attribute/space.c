@@ -1,6 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "attribute/space.h"
 
+#include "tables.h"
+
+/* By how much the first time of an entry may have been rounded down. */
+#define TIME_RESOLUTION (1ULL << TICK_SHIFT)
+
 /* These are searched one by one. */
 #define MAX_REPLACED 512
 
@@ -149,7 +154,9 @@ bool space_locate(const struct space *space, uint64_t address, uint64_t first, u
 			found = old;
 		}
 	}
-	if (found && found->object && first >= space->forgotten_until)
+	/* An address that was in use before its mapping began belonged to something unseen. */
+	if (found && found->object && first >= space->forgotten_until &&
+	    found->since <= first + TIME_RESOLUTION)
 		*location = (struct location){ found->object, address + found->bias };
 	return found;
 }

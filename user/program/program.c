@@ -15,8 +15,9 @@
 #define BATCH_SIZE	 (REPLAY_BATCH * sizeof(struct skid_sample))
 
 /* A sample can send its stack, an entry for each record, and a few short messages. */
-G_STATIC_ASSERT(REPLAY_BATCH *(sizeof(struct skid_stack) + sizeof(struct skid_branch_message) +
-			       256) < REPLAY_RING_SIZE);
+G_STATIC_ASSERT(REPLAY_BATCH *
+			(sizeof(struct skid_stack) + sizeof(struct skid_branch_message) + 256) <
+		REPLAY_RING_SIZE);
 
 __attribute__((format(printf, 2, 0))) static int print_libbpf(enum libbpf_print_level level,
 							      const char *format, va_list args)

@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Address spaces over time, the table of processes, and service names. */
+#include "attribute/process.h"
+#include "attribute/service.h"
+#include "base/name.h"
+#include "unit.h"
+
+static struct object one, two;
+
+static void map(struct space *space, struct object *object, uint64_t start, uint64_t end,
+		uint64_t time)
+{
+	space_map(space, (struct mapping){ start, end, -start, time, .object = object });
+}
+
+static struct location locate(const struct space *space, uint64_t address, uint64_t first,
+			      uint64_t last)
+{
+	struct location location;
+
+	space_locate(space, address, first, last, &location);
+	return location;
+}
+
+static void an_address_goes_to_the_mapping_of_its_time(void **state)
+{
+	struct space space = {};
+
+	map(&space, &one, 0x1000, 0x4000, 10);
+	map(&space, &two, 0x2000, 0x3000, 20);
+
+	assert_null(locate(&space, 0x2010, 0, 9).object);
+	assert_ptr_equal(locate(&space, 0x2010, 5, 19).object, &one);
+	assert_null(locate(&space, 0x2010, 19, 20).object);
+	assert_ptr_equal(locate(&space, 0x2010, 20, 99).object, &two);
+	assert_int_equal(locate(&space, 0x2010, 20, 99).offset, 0x10);
+
+	/* Both ends of the first mapping are still there. */
+	assert_int_equal(locate(&space, 0x1fff, 10, 99).offset, 0xfff);
+	assert_int_equal(locate(&space, 0x3000, 10, 99).offset, 0x2000);
+	assert_null(locate(&space, 0x4000, 10, 99).object);
+
+	space_expire(&space, 20);
+	assert_int_equal(one.users, 2);
+	space_clear(&space);
+	assert_int_equal(one.users + two.users, 0);
+}
+
+static void mapping_the_same_code_again_changes_nothing(void **state)
+{
+	struct space space = {};
+
+	map(&space, &one, 0x1000, 0x2000, 10);
+	map(&space, &one, 0x1000, 0x2000, 20);
+	map(&space, &one, 0x1000, 0x3000, 30);
+	assert_ptr_equal(locate(&space, 0x1010, 10, 15).object, &one);
+	assert_ptr_equal(locate(&space, 0x1010, 10, 35).object, &one);
+	space_clear(&space);
+}
+
+static void past_its_limits_a_space_says_unknown(void **state)
+{
+	struct space space = {};
+
+	for (uint64_t time = 1; time <= 2000; time++)
+		map(&space, time % 2 ? &one : &two, 0x1000, 0x2000, time);
+	assert_null(locate(&space, 0x1000, 1, 1).object);
+	assert_ptr_equal(locate(&space, 0x1000, 1999, 1999).object, &one);
+	assert_true(space.replaced->len < 1000);
+
+	for (uint64_t page = 2; page < 2UL * MAX_MAPPINGS; page++)
+		map(&space, &one, page << 12, (page + 1) << 12, 3000);
+	assert_int_equal(space.live->len, MAX_MAPPINGS);
+	space_clear(&space);
+	assert_int_equal(one.users + two.users, 0);
+}
+
+static void a_pid_has_one_image_at_a_time(void **state)
+{
+	struct processes processes;
+	struct image *first, *second;
+
+	processes_init(&processes, false);
+	first = processes_start(&processes, 7, 100);
+	second = processes_start(&processes, 7, 200);
+	assert_null(processes_find(&processes, 7, 99));
+	assert_ptr_equal(processes_find(&processes, 7, 199), first);
+	assert_ptr_equal(processes_find(&processes, 7, 200), second);
+
+	processes_expire(&processes, 199);
+	assert_ptr_equal(second->older, first);
+	processes_expire(&processes, 200);
+	assert_null(second->older);
+	processes_clear(&processes);
+}
+
+static void churn_without_exit_records_does_not_fill_the_table(void **state)
+{
+	uint32_t pid = 1 << 23; /* above any real PID */
+	struct processes processes;
+
+	processes_init(&processes, true);
+	processes_start(&processes, getpid(), 0);
+	for (int window = 0; window < 100; window++) {
+		for (int i = 0; i < 2000; i++)
+			assert_non_null(processes_start(&processes, pid++, now_ns()));
+		processes_expire(&processes, now_ns() + 1);
+	}
+	assert_true(g_hash_table_size(processes.newest) < 20000);
+	assert_non_null(processes_find(&processes, getpid(), 0));
+	processes_clear(&processes);
+}
+
+#define ID "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
+
+static void cgroups_name_their_service(void **state)
+{
+	static const char *const cases[][2] = {
+		{ "/", "/" },
+		{ "/batch/nightly", "/batch/nightly" },
+		{ "/system.slice/nginx.service", "nginx.service" },
+		{ "/system.slice/udev.service/workers", "udev.service" },
+		{ "/user.slice/user-0.slice/user@0.service/app.slice/term.scope", "term.scope" },
+		{ "/docker/" ID, "container-0123456789ab" },
+		{ "/system.slice/docker-" ID ".scope/init.scope", "container-0123456789ab" },
+		{ "/kubepods/burstable/pod12-34/" ID, "container-0123456789ab" },
+		{ "/kubepods.slice/cri-containerd-" ID ".scope", "container-0123456789ab" },
+		{ "/machine.slice/libpod-conmon-" ID ".scope", "libpod-conmon-" ID ".scope" },
+		{ "/lxc.payload.web/system.slice/cron.service", "container-web" },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		const char *service = service_of_cgroup(cases[i][0]);
+
+		assert_string_equal(service, cases[i][1]);
+		name_unref(service);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(an_address_goes_to_the_mapping_of_its_time),
+		cmocka_unit_test(mapping_the_same_code_again_changes_nothing),
+		cmocka_unit_test(past_its_limits_a_space_says_unknown),
+		cmocka_unit_test(a_pid_has_one_image_at_a_time),
+		cmocka_unit_test(churn_without_exit_records_does_not_fill_the_table),
+		cmocka_unit_test(cgroups_name_their_service),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

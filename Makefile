@@ -105,5 +105,5 @@ $(BUILD)/generated/vmlinux.h: $(if $(filter /sys/%,$(VMLINUX_BTF)),,$(wildcard $
 	@mkdir -p $(@D)
 	$(Q)$(BPFTOOL) btf dump file $(VMLINUX_BTF) format c > $@
 
--include tests/tests.mk
+include tests/tests.mk tests/guest/guest.mk
 -include $(wildcard $(BUILD)/bpf/*.d $(BUILD)/user/*/*.d $(BUILD)/tests/*/*.d)

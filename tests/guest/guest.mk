@@ -1,0 +1,33 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# What runs in, or is built for, the emulated guests. docs/guests.md has the details.
+
+GUEST_TESTS = $(PYTEST) $(addprefix tests/guest/,$(1))
+RISCV_TESTS := test_riscv_driver.py test_riscv_agent.py
+
+GUESTS := riscv64 riscv64-7.3 x86_64
+
+.PHONY: guest-packages cross demo test-guests $(addprefix test-,$(GUESTS))
+
+guest-packages:
+	@scripts/install-packages build lib guest
+
+cross: guest-packages
+	@tests/guest/cross riscv64
+	@tests/guest/cross arm64
+
+demo: guest-packages
+	@mkdir -p $(BUILD)/demo
+	@tests/guest/cc riscv64 -O1 -o $(BUILD)/demo/calls tests/workloads/calls.c
+	@tests/guest/run riscv64 --copy $(BUILD)/demo/calls --copy tests/guest/agent.sh \
+		--copy tests/guest/demo.sh ./demo.sh
+
+test-guests: $(addprefix test-,$(GUESTS))
+
+test-riscv64: guest-packages
+	$(call GUEST_TESTS,test_runner.py test_kernel_patches.py $(RISCV_TESTS))
+
+test-riscv64-7.3: guest-packages
+	SKIDLESS_GUEST_KERNEL=7.3 $(call GUEST_TESTS,test_kernel_patches.py $(RISCV_TESTS))
+
+test-x86_64: guest-packages
+	$(call GUEST_TESTS,test_x86_agent.py)

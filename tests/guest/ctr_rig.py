@@ -6,7 +6,6 @@ import os
 import shlex
 import struct
 import subprocess
-import tarfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -110,8 +109,7 @@ class Guest:
                         *options, *(f"--copy={file}" for file in programs.files),
                         "--fetch=results.tar", "--timeout=900", "\n".join(script)],
                        cwd=directory, check=True)
-        with tarfile.open(directory / "results.tar") as archive:
-            archive.extractall(directory)
+        subprocess.run(["tar", "-xf", "results.tar"], cwd=directory, check=True)
         self.dmesg = (self._results / "dmesg").read_text()
 
     def output(self, name: str) -> str:

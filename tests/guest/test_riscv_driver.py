@@ -68,14 +68,16 @@ LOOP = "./workload loop-a"
 SYSTEM_CALLS = "./workload system-calls"
 REPLUG = "for state in 0 1; do echo $state >/sys/devices/system/cpu/cpu1/online; done"
 SHOW_DEPTH = "cat /sys/bus/event_source/devices/cpu/caps/branches || true"
-SHOW_ISA = "grep -m1 ^isa /proc/cpuinfo"
+SHOW_CLAIMS = ("grep -l ssctr /proc/cpuinfo /proc/device-tree/cpus/cpu@0/riscv,isa-extensions "
+               "| cut -d/ -f3")
 COMPANION = Event(INSTRUCTIONS, USER, period=1 << 60)
 CLOCK_WITH_HELPERS = Event(CPU_CLOCK, flags="b")
 OTHER_PERIOD = 170_003
 
 EXPERIMENTS = {
     "depth": (SHOW_DEPTH,),
-    "isa": (SHOW_ISA,),
+    "claims": (SHOW_CLAIMS,),
+    "isa": ("grep -m1 ^isa /proc/cpuinfo",),
     **{f"filter-{name}": (LOOP, Event(CYCLES, Want.USER | want | Want.TYPE_SAVE))
        for name, (want, _) in FILTERS.items()},
     **{f"refused-{name}": ("true", event) for name, event in REFUSED.items()},
@@ -113,7 +115,7 @@ EXPERIMENTS = {
 
 WITHOUT_CTR = {
     "depth": (SHOW_DEPTH,),
-    "isa": (SHOW_ISA,),
+    "claims": (SHOW_CLAIMS,),
     "branches": ("true", Event(CYCLES, USER)),
     "plain": (LOOP, Event(CYCLES)),
     "snapshot": (LOOP, CLOCK_WITH_HELPERS),
@@ -217,6 +219,7 @@ def check_turns(programs: Programs, samples: list[Sample]) -> None:
 
 def test_detection(guest: Guest) -> None:
     assert guest.output("depth") == f"{DEPTH}\n"
+    assert guest.output("claims").split() == ["cpuinfo", "device-tree"]
     assert {"smctr", "ssctr", "smcsrind", "sscsrind"} <= set(guest.output("isa").strip().split("_"))
 
 
@@ -399,19 +402,19 @@ def test_idle_states_and_a_chosen_depth(boot: Boot, loop: Loop) -> None:
     loop.check(guest.samples("naps"), depth=32)
 
 
-@pytest.mark.parametrize("options, in_cpuinfo, message", [
+@pytest.mark.parametrize("options, claims, message", [
     # No series is involved in this one, so one version will do.
-    pytest.param("--stock --kernel=6.12", False, None, id="stock-kernel"),
-    pytest.param("--cpu=rv64,sscofpmf=on", False, None, id="cpu-without-ctr"),
-    pytest.param(f"--cpu={CPU},smstateen=on", True,
+    pytest.param("--stock --kernel=6.12", ["device-tree"], None, id="stock-kernel"),
+    pytest.param("--cpu=rv64,sscofpmf=on", [], None, id="cpu-without-ctr"),
+    pytest.param(f"--cpu={CPU},smstateen=on", ["cpuinfo", "device-tree"],
                  "disabled, as the firmware denies access to the registers",
                  id="firmware-without-ctr"),
 ])
-def test_without_ctr(boot: Boot, loop: Loop, options: str, in_cpuinfo: bool,
+def test_without_ctr(boot: Boot, loop: Loop, options: str, claims: list[str],
                      message: str | None) -> None:
     guest = boot(WITHOUT_CTR, *options.split())
     assert guest.output("depth") == ""
-    assert ("_ssctr" in guest.output("isa")) == in_cpuinfo
+    assert guest.output("claims").split() == claims
     assert re.findall(r"riscv-ctr: (.*)", guest.dmesg) == ([message] if message else [])
     assert guest.refusal("branches") == errno.EOPNOTSUPP
     assert sum(sample.ip in loop.code for sample in guest.samples("plain")) >= ENOUGH

@@ -11,7 +11,7 @@ void fake_sysfs_write(const char *root, const char *path, const char *text)
 	g_autofree char *line = g_strconcat(text, "\n", NULL);
 
 	if (g_mkdir_with_parents(directory, 0700) < 0 ||
-	    !g_file_set_contents_full(file, line, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL))
+	    !g_file_set_contents_full(file, line, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, NULL))
 		g_error("cannot write %s", file);
 }
 

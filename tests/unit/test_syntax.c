@@ -2,11 +2,7 @@
 /* Discovery of PMUs, and perf's event syntax, on a made-up machine with a little of everything. */
 #include "fake_sysfs.h"
 #include "pmu/syntax.h"
-
-#include <setjmp.h>
-
-#undef fail /* cmocka has its own */
-#include <cmocka.h>
+#include "unit.h"
 
 static const struct sysfs_file files[] = {
 	{ "cpu_core/type", "4" },

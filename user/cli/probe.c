@@ -1,15 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* skidless probe: what `run` would sample here, and why not the rest. */
+#include "cli/counting.h"
 #include "cli/sampling.h"
-#include "export/json.h"
+#include "export/inventory.h"
 #include "sampler/choose.h"
 
 enum {
 	OPTION_JSON = OPTION_AFTER_SAMPLING,
+	OPTION_COUNT,
 };
 
 struct probe_options {
 	struct sampler_options sampler;
+	struct count_plan *counts;
 	bool json;
 };
 
@@ -31,21 +34,29 @@ static int probe(const struct wishes *wishes, struct choice *choice, struct sour
 	return program_load(&options, &program, error);
 }
 
-static void print_table(const struct choice *choice, const struct sources *sources)
+static void print_table(const struct choice *choice, const struct sources *sources,
+			const struct count_plan *counts)
 {
-	printf("%-16s %-12s %s\n", "Source", "State", "Why not, and what to do");
+	int width = 16;
+
+	for (size_t i = 0; i < sources->nr; i++)
+		width = MAX(width, (int)strlen(sources->rows[i].name));
+	printf("%-*s %-12s %s\n", width, "Source", "State", "Why not, and what to do");
 	for (const struct source *source = sources->rows; source < sources->rows + sources->nr;
 	     source++)
-		printf("%-16s %-*s%s\n", source->name, *source->reason ? 13 : 0,
+		printf("%-*s %-*s%s\n", width, source->name, *source->reason ? 13 : 0,
 		       source_state_name(source->state), source->reason);
 
+	putchar('\n');
+	inventory_print(counts, stdout);
 	printf("\n'skidless run' would sample %s", choice->event->name);
 	if (choice->branch_depth)
 		printf(", with up to %u branch records each time", choice->branch_depth);
 	puts(".");
 }
 
-static void print_json(const struct choice *choice, const struct sources *sources)
+static void print_json(const struct choice *choice, const struct sources *sources,
+		       const struct count_plan *counts)
 {
 	json_object *root = json_object_new_object(), *list;
 
@@ -59,6 +70,7 @@ static void print_json(const struct choice *choice, const struct sources *source
 		json_set_text(item, "state", source_state_name(sources->rows[i].state));
 		json_set_text(item, "reason", sources->rows[i].reason);
 	}
+	json_set(root, "pmus", inventory_json(counts));
 	json_print(root, stdout);
 }
 
@@ -66,6 +78,8 @@ static int on_option(void *data, int option, const char *value, struct error *er
 {
 	struct probe_options *options = data;
 
+	if (option == OPTION_COUNT)
+		return count_plan_add(options->counts, value, error);
 	if (option != OPTION_JSON)
 		return parse_sampling_option(&options->sampler, option, value, error);
 	options->json = true;
@@ -76,19 +90,23 @@ static int probe_main(int argc, char **argv)
 {
 	static const struct option table[] = {
 		OPTIONS_SOURCE,
+		{ "count", required_argument, NULL, OPTION_COUNT },
 		{ "json", no_argument, NULL, OPTION_JSON },
 		{ "help", no_argument, NULL, 'h' },
 		{},
 	};
-	struct probe_options options = {};
+	owned(count_plan) struct count_plan *counts = count_plan_new("");
+	owned(counters) struct counters *counters = NULL;
+	struct probe_options options = { .counts = counts };
 	struct sources sources;
 	struct choice choice;
 	struct error error;
 
 	parse_options(&probe_command, argc, argv, table, NULL, on_option, &options);
-	if (probe(&options.sampler.wishes, &choice, &sources, &error) < 0)
+	if (probe(&options.sampler.wishes, &choice, &sources, &error) < 0 ||
+	    start_counting(counts, &sources, &counters, &error) < 0)
 		return say_error(&error, EXIT_FAILED);
-	(options.json ? print_json : print_table)(&choice, &sources);
+	(options.json ? print_json : print_table)(&choice, &sources, counts);
 	return finish_output();
 }
 
@@ -97,7 +115,8 @@ const struct command probe_command = {
 	"say what this machine can sample, and for the rest, why not",
 	"Usage: skidless probe [OPTION]...\n"
 	"Say what 'skidless run' would sample with these options, and why not the rest.\n"
-	"\n" HELP_SOURCE "  --json             print JSON\n"
+	"List every PMU; with --json, also their events and fields.\n"
+	"\n" HELP_SOURCE HELP_COUNT "  --json             print JSON\n"
 	"\n"
 	"Examples:\n"
 	"  sudo skidless probe\n"

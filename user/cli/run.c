@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* skidless run: the daemon. */
 #include "base/name.h"
+#include "cli/counting.h"
 #include "cli/pipeline.h"
 #include "cli/sampling.h"
 #include "drain/drain.h"
 #include "export/exposition.h"
 #include "export/metrics.h"
+#include "export/readings.h"
 #include "serve/server.h"
 
 #include <signal.h>
@@ -21,12 +23,14 @@
 
 enum {
 	OPTION_LISTEN = OPTION_AFTER_SAMPLING,
+	OPTION_COUNT,
 	OPTION_MAX_SERIES,
 	OPTION_TABLE_SLOTS,
 };
 
 struct run_options {
 	struct sampler_options sampler;
+	struct count_plan *counts;
 	const char *listen;
 	unsigned int max_series;
 };
@@ -36,6 +40,7 @@ struct manager {
 	struct server *server;
 	struct pipeline *pipeline;
 	struct sampler *sampler;
+	struct counters *counters;
 	struct drain *drain;
 	struct metrics *metrics;
 	const char *event;
@@ -49,6 +54,7 @@ static void manager_cleanup(struct manager *manager)
 	server_free(manager->server);
 	sd_event_unref(manager->loop);
 	drain_free(manager->drain);
+	counters_free(manager->counters);
 	sampler_free(manager->sampler);
 	pipeline_free(manager->pipeline);
 	metrics_free(manager->metrics);
@@ -60,6 +66,7 @@ static unsigned int get_metrics(void *data, GString *body)
 	const struct manager *manager = data;
 
 	metrics_expose(manager->metrics, &manager->sampler->sources, body);
+	readings_expose(manager->counters->readings, body);
 	expose_process(body);
 	return 200;
 }
@@ -98,7 +105,7 @@ static void log_sources(struct manager *manager)
 		const struct source *source = &sources->rows[i];
 
 		if (source->state == SOURCE_UNAVAILABLE &&
-		    !g_str_equal(source->reason, manager->logged.rows[i].reason))
+		    source->reason != manager->logged.rows[i].reason)
 			say("without %s: %s", source->name, source->reason);
 	}
 	manager->logged = *sources;
@@ -127,6 +134,17 @@ static int on_window(sd_event_source *timer, uint64_t time, void *manager)
 	sd_event_source_set_time_relative(timer, WINDOW_US);
 	sd_event_source_set_enabled(timer, SD_EVENT_ONESHOT);
 	return end_window(manager);
+}
+
+static int on_counters(sd_event_source *timer, uint64_t time, void *data)
+{
+	struct manager *manager = data;
+
+	sd_event_source_set_time_relative(timer, COUNTERS_INTERVAL_US);
+	sd_event_source_set_enabled(timer, SD_EVENT_ONESHOT);
+	counters_update(manager->counters);
+	counters_describe(manager->counters, &manager->sampler->sources);
+	return 0;
 }
 
 static int on_spills(sd_event_source *source, int fd, uint32_t events, void *data)
@@ -180,6 +198,10 @@ static int add_sources(struct manager *manager)
 	int r = sd_event_add_time_relative(manager->loop, NULL, CLOCK_MONOTONIC, WINDOW_US,
 					   WINDOW_ACCURACY_US, on_window, manager);
 
+	if (r >= 0 && manager->counters->plan->groups->len)
+		r = sd_event_add_time_relative(manager->loop, NULL, CLOCK_MONOTONIC,
+					       COUNTERS_INTERVAL_US, WINDOW_ACCURACY_US,
+					       on_counters, manager);
 	for (size_t i = 0; i < G_N_ELEMENTS(inputs) && r >= 0; i++) {
 		__attribute__((cleanup(sd_event_source_unrefp))) sd_event_source *source = NULL;
 
@@ -211,6 +233,9 @@ static int start_sampling(struct manager *manager, const struct run_options *opt
 			  &manager->sampler, error);
 	if (r < 0)
 		return r;
+	r = start_counting(options->counts, &manager->sampler->sources, &manager->counters, error);
+	if (r < 0)
+		return r;
 	r = drain_new(manager->sampler->program, &manager->drain, error);
 	if (r < 0)
 		return r;
@@ -231,6 +256,8 @@ static void log_start(struct manager *manager)
 	say("sampling %s %s %llu %s%s", manager->event, choice->attr.freq ? "at" : "every",
 	    choice->attr.sample_period, choice->attr.freq ? "Hz" : "events",
 	    choice->branches == BRANCHES_OFF ? "" : ", with branch records");
+	if (manager->counters->readings->len)
+		say("counting %u series of PMU events", manager->counters->readings->len);
 	say("serving http://%s/metrics", server_address(manager->server));
 }
 
@@ -242,6 +269,8 @@ static int on_option(void *data, int option, const char *value, struct error *er
 	case OPTION_LISTEN:
 		options->listen = value;
 		return 0;
+	case OPTION_COUNT:
+		return count_plan_add(options->counts, value, error);
 	case OPTION_MAX_SERIES:
 		return parse_max_series(value, &options->max_series, error);
 	case OPTION_TABLE_SLOTS:
@@ -256,13 +285,17 @@ static int run_main(int argc, char **argv)
 	static const struct option table[] = {
 		OPTIONS_SOURCE,
 		OPTIONS_TARGETS,
+		{ "count", required_argument, NULL, OPTION_COUNT },
 		{ "listen", required_argument, NULL, OPTION_LISTEN },
 		{ "max-series", required_argument, NULL, OPTION_MAX_SERIES },
 		{ "table-slots", required_argument, NULL, OPTION_TABLE_SLOTS },
 		{ "help", no_argument, NULL, 'h' },
 		{},
 	};
-	struct run_options options = { .listen = DEFAULT_LISTEN, .max_series = DEFAULT_MAX_SERIES };
+	owned(count_plan) struct count_plan *counts = count_plan_new("");
+	struct run_options options = { .counts = counts,
+				       .listen = DEFAULT_LISTEN,
+				       .max_series = DEFAULT_MAX_SERIES };
 	owned(manager) struct manager manager = {};
 	struct error *error = &manager.error;
 	int r;
@@ -294,10 +327,11 @@ const struct command run_command = {
 	"Sample every CPU, and serve /metrics and /healthz until SIGTERM or SIGINT.\n"
 	"\n"
 	"  --listen ADDRESS   HOST:PORT, [IPV6]:PORT or :PORT (default " DEFAULT_LISTEN
-	")\n" HELP_SOURCE HELP_TARGETS HELP_LIMITS "\n"
+	")\n" HELP_SOURCE HELP_COUNT HELP_TARGETS HELP_LIMITS "\n"
 	"Examples:\n"
 	"  sudo skidless run\n"
 	"  sudo skidless run --listen :9731 --cgroup system.slice/nginx.service\n"
-	"  sudo skidless run --event page-faults --period 100 --pid 1234\n",
+	"  sudo skidless run --event page-faults --period 100 --pid 1234\n"
+	"  sudo skidless run --count 'uncore_imc_*/cas_count_read/' --count power/energy-pkg/\n",
 	run_main,
 };

@@ -104,6 +104,7 @@ static void add_event(struct pmu *pmu, const char *name)
 	event->name = g_strdup(name);
 	event->terms = g_steal_pointer(&terms);
 	event->unit = read_text("%s/events/%s.unit", pmu->directory, name);
+	event->is_snapshot = read_number(0, "%s/events/%s.snapshot", pmu->directory, name);
 	event->scale = scale ? g_ascii_strtod(scale, NULL) : 1;
 	/* Without its scale, a unit would be a wrong one. */
 	if (!isfinite(event->scale) || event->scale <= 0) {

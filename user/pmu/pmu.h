@@ -19,9 +19,10 @@ struct pmu_format {
 /* A file of events/. */
 struct pmu_event {
 	char *name;
-	char *terms;  /* such as "event=0x2a,umask=0x1" */
-	char *unit;   /* of a count times the scale; or NULL */
-	double scale; /* 1 if sysfs gives none */
+	char *terms;	  /* such as "event=0x2a,umask=0x1" */
+	char *unit;	  /* of a count times the scale; or NULL */
+	double scale;	  /* 1 if sysfs gives none */
+	bool is_snapshot; /* a level, such as a temperature, and not a count */
 };
 
 struct pmu {

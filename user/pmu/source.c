@@ -12,8 +12,7 @@ void sources_set(struct sources *sources, const char *name, enum source_state st
 		i++;
 	g_assert(i < G_N_ELEMENTS(sources->rows));
 	sources->nr = MAX(sources->nr, i + 1);
-	sources->rows[i] = (struct source){ name, state };
-	g_strlcpy(sources->rows[i].reason, reason ?: "", sizeof(sources->rows[i].reason));
+	sources->rows[i] = (struct source){ name, state, g_intern_string(reason ?: "") };
 }
 
 const char *source_state_name(enum source_state state)

@@ -13,11 +13,13 @@ enum source_state {
 struct source {
 	const char *name;
 	enum source_state state;
-	char reason[512]; /* empty if active; else the cause, then the remedy */
+	/* Empty if active; else the cause, then the remedy. Interned, so keep their number small.
+	 */
+	const char *reason;
 };
 
 struct sources {
-	struct source rows[8];
+	struct source rows[448]; /* MAX_COUNTED_PMUS, and those of sampling */
 	size_t nr;
 };
 

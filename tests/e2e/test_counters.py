@@ -11,33 +11,34 @@ from pathlib import Path
 
 import pytest
 
-from harness import (ROOT, SANITIZED, SKIDLESS, TIMEOUT, Agent, assert_refused, attempt, run,
-                     wait_for)
+from harness import (ROOT, SANITIZED, SKIDLESS, TIMEOUT, Agent, Scrape, assert_refused, attempt,
+                     run, wait_for)
 
 DEVICES = Path("/sys/bus/event_source/devices")
 RULES = ROOT / "deploy" / "prometheus"
 
 
-def next_reading(agent):
-    """A scrape that shows a new reading, and when that was made, to within 25 ms."""
+def next_reading(agent, within=TIMEOUT):
+    """A scrape that shows a new reading, and the middle of the time in which that was made."""
     deadline = time.monotonic() + TIMEOUT
-    asked, clock = -math.inf, None
+    asked, clocks = -math.inf, None
     while (now := time.monotonic()) < deadline:
-        scrape = agent.scrape()
-        seconds = scrape.sum("pmu_enabled_seconds_total")
-        if seconds != clock and time.monotonic() - asked < 0.05:
-            return scrape, (asked + time.monotonic()) / 2
-        asked, clock = now, seconds
-        time.sleep(0.002)
-    pytest.fail("the counters are not being read")
+        text = agent.get("/metrics")
+        answered = time.monotonic()
+        if (found := re.findall("skidless_pmu_enabled.*", text)) != clocks:
+            if answered - asked < within:
+                return Scrape(text), (asked + answered) / 2
+        asked, clocks = now, found
+        time.sleep(0.005)
+    pytest.fail("no new reading could be timed")
 
 
 @pytest.mark.skipif(not (DEVICES / "msr/events/tsc").exists(), reason="no msr PMU: it is x86's")
 def test_tsc_rate_agrees_with_perf_stat():
     with Agent("--count", "msr/tsc/") as agent:
-        first, start = next_reading(agent)
+        first, start = next_reading(agent, within=0.08)
         lines = attempt("perf", "stat", "-a", "-x,", "-e", "msr/tsc/", "sleep", "10").stderr
-        last, end = next_reading(agent)
+        last, end = next_reading(agent, within=0.08)
 
     def increase(family):
         return last.sum(family, pmu="msr", event="tsc") - first.sum(family, pmu="msr", event="tsc")

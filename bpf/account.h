@@ -5,7 +5,11 @@
 #include "addresses.h"
 #include "branches.h"
 #include "cgroup.h"
+#include "precise.h"
 #include "stale.h"
+
+/* The test of the setting comes first, so that the verifier can drop the code behind it. */
+#define sample_has(sample, flag) ((settings.features & (flag)) && ((sample)->flags & (flag)))
 
 /*
  * Counts the sample in @slot of the samples map into the tables of @cpu. It takes numbers because
@@ -22,7 +26,13 @@ __noinline int account(__u32 slot, __u32 cpu, __u64 cgroup)
 	if (!sample || !ledger_open(&ledger, cpu))
 		return 0;
 
-	if (settings.stale_tails && (sample->flags & SAMPLE_STALE_TAIL)) {
+	if (sample_has(sample, SAMPLE_IBS_OP) && ibs_rip_is_invalid(sample)) {
+		ledger.bank->drops[DROP_SAMPLE_INVALID_IP]++;
+		return 0;
+	}
+	if (sample_has(sample, SAMPLE_CALL_STACK))
+		records_to_frames(slot);
+	if (sample_has(sample, SAMPLE_STALE_TAIL)) {
 		__u32 returned = sample->nr_branches;
 
 		cut_stale_tail(slot, cpu);
@@ -37,6 +47,8 @@ __noinline int account(__u32 slot, __u32 cpu, __u64 cgroup)
 	}
 
 	count_address(&ledger, slot, sample, &stamp);
+	if (sample_has(sample, SAMPLE_HAS_FACTS))
+		count_facts(&ledger, slot, sample, &stamp);
 	if (settings.max_branches)
 		count_branches(&ledger, sample, &stamp);
 	return 0;

@@ -25,63 +25,116 @@ __noinline int hash_stack(__u32 slot)
 	return 0;
 }
 
-static __always_inline void spill_sample(const struct skid_ledger *ledger,
-					 const struct skid_sample_entry *entry)
+/* Makes the records of a recorder in call-stack mode the user frames of the stack. */
+__noinline int records_to_frames(__u32 slot)
 {
-	struct skid_sample_message spill = { .entry = *entry };
+	struct skid_sample *sample = bpf_map_lookup_elem(&samples, &slot);
+	struct skid_stack *stack;
+	__u64 nr;
 
-	if (!send(ledger, MESSAGE_SAMPLE, &spill.message, sizeof(spill)))
-		ledger->bank->drops[DROP_SAMPLE_RING_FULL] += entry->count;
+	if (!sample)
+		return 0;
+	stack = &sample->stack;
+	nr = sample->nr_branches;
+	sample->nr_branches = 0;
+
+	/* Of the user frames, only the first does not depend on frame pointers. */
+	if (stack->nr_frames > stack->nr_kernel) {
+		stack->nr_frames = stack->nr_kernel + 1;
+	} else if (!stack->nr_frames) {
+		stack->frames[0] = sample->ip;
+		stack->nr_frames = 1;
+	}
+	for (__u64 i = 0; i < settings.max_branches && i < nr; i++) {
+		__u64 at = in_memory(stack->nr_frames);
+
+		opaque(at);
+		if (at >= MAX_FRAMES)
+			break;
+		/* Like a return address, a frame points past the first byte of its call. */
+		stack->frames[at] = sample->branches[i].from + 1;
+		in_memory(stack->nr_frames) = at + 1;
+	}
+	return 0;
 }
 
-static __always_inline bool sample_matches(const struct skid_sample_entry *a,
-					   const struct skid_sample_entry *b)
+static __always_inline struct skid_sample_entry
+entry_for(const struct skid_sample *sample, const struct skid_stamp *stamp, __u16 kind)
 {
-	return a->ip == b->ip && a->stack == b->stack && a->tag == b->tag;
+	return (struct skid_sample_entry){
+		.ip = sample->ip,
+		.tag = SAMPLE_TAG(stamp->context, kind),
+		.count = 1,
+		.first = stamp->tick,
+		.last = stamp->tick,
+	};
+}
+
+static __always_inline struct skid_sample_entry *set_for(const struct skid_ledger *ledger,
+							 const struct skid_sample_entry *entry)
+{
+	__u64 key = (entry->ip ^ entry->detail) + ((__u64)entry->tag << 32);
+
+	return &ledger->bank->samples[hash_slot(key, settings.sample_mask)];
+}
+
+static __always_inline bool add_if_held(struct skid_sample_entry *set,
+					const struct skid_sample_entry *new)
+{
+	for (struct skid_sample_entry *entry = set; entry < set + 2; entry++) {
+		if (entry->ip == new->ip && entry->detail == new->detail &&
+		    entry->tag == new->tag) {
+			entry->count++;
+			entry->sum += new->sum;
+			entry->last = new->last;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Puts @new in the place of the colder entry, which goes to the ring. */
+static __always_inline void file_entry(const struct skid_ledger *ledger,
+				       struct skid_sample_entry *set,
+				       const struct skid_sample_entry *new)
+{
+	struct skid_sample_message spill = { .entry = *new };
+
+	if (SAMPLE_TAG_CONTEXT(new->tag) != CONTEXT_UNFILED) {
+		if (set[1].count < set[0].count)
+			set++;
+		spill.entry = *set;
+		*set = *new;
+	}
+	if (!spill.entry.count || send(ledger, MESSAGE_SAMPLE, &spill.message, sizeof(spill)))
+		return;
+	if (spill.entry.tag & SAMPLE_TAG_FACTS)
+		ledger->bank->drops[DROP_FACTS_RING_FULL] += spill.entry.count;
+	else
+		ledger->bank->drops[DROP_SAMPLE_RING_FULL] += spill.entry.count;
 }
 
 static __always_inline void count_address(const struct skid_ledger *ledger, __u32 slot,
 					  struct skid_sample *sample,
 					  const struct skid_stamp *stamp)
 {
-	struct skid_sample_entry *entry, new = {
-		.ip = sample->ip,
-		.period = sample->period,
-		.tag = SAMPLE_TAG(stamp->context, sample->flags & SAMPLE_EXACT),
-		.count = 1,
-		.first = stamp->tick,
-		.last = stamp->tick,
-	};
+	struct skid_sample_entry *set,
+		new = entry_for(sample, stamp, sample->flags & SAMPLE_EXACT ? SAMPLE_TAG_EXACT : 0);
 
+	new.sum = sample->period;
 	/* A stack of one frame says no more than the address does. */
 	if (sample->stack.nr_frames > 1) {
 		hash_stack(slot);
-		new.stack = sample->stack.hash;
+		new.detail = sample->stack.hash;
 	}
 
-	entry = &ledger->bank->samples[hash_slot((new.ip ^ new.stack) + ((__u64) new.tag << 32),
-						 settings.sample_mask)];
-	for (int way = 0; way < 2; way++) {
-		if (sample_matches(&entry[way], &new)) {
-			entry[way].count++;
-			entry[way].period += new.period;
-			entry[way].last = new.last;
-			return;
-		}
-	}
-
-	if (new.stack && !send_cut(ledger, MESSAGE_STACK, &sample->stack, frames,
-				   sample->stack.nr_frames * sizeof(__u64))) {
-		ledger->bank->drops[DROP_STACK_RING_FULL]++;
-		new.stack = 0;
-	}
-	if (stamp->context == CONTEXT_UNFILED) {
-		spill_sample(ledger, &new);
+	set = set_for(ledger, &new);
+	if (add_if_held(set, &new))
 		return;
+	if (new.detail && !send_cut(ledger, MESSAGE_STACK, &sample->stack, frames,
+				    sample->stack.nr_frames * sizeof(__u64))) {
+		ledger->bank->drops[DROP_STACK_RING_FULL]++;
+		new.detail = 0;
 	}
-	if (entry[1].count < entry[0].count)
-		entry++;
-	if (entry->count)
-		spill_sample(ledger, entry);
-	*entry = new;
+	file_entry(ledger, set, &new);
 }

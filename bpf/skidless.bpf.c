@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The entry points. Each fills a struct skid_sample, or finds it filled, and calls account(). */
 #include "account.h"
+#include "event.h"
 #include "task.h"
 
 #include <bpf/bpf_tracing.h>
@@ -9,18 +10,11 @@ char LICENSE[] SEC("license") = "GPL";
 
 #define HALF_STACK (MAX_FRAMES / 2 * sizeof(__u64))
 
-static __always_inline bool is_exact(struct bpf_perf_event_data *ctx)
-{
-#ifdef __TARGET_ARCH_x86
-	/* PERF_EFLAGS_EXACT. The context allows only whole-word loads of registers. */
-	return in_memory(ctx->regs.flags) & (1 << 3);
-#else
-	return false;
-#endif
-}
+/* PERF_CONTEXT_MAX: values from here up are no addresses. */
+#define FIRST_MARKER ((__u64) - 4095)
 
-static __always_inline void read_branches(struct bpf_perf_event_data *ctx,
-					  struct skid_sample *sample)
+static __always_inline __u32 read_branches(struct bpf_perf_event_data *ctx,
+					   struct skid_sample *sample)
 {
 	__u64 size = settings.max_branches * sizeof(struct skid_branch_record);
 	long bytes;
@@ -29,51 +23,79 @@ static __always_inline void read_branches(struct bpf_perf_event_data *ctx,
 		bytes = bpf_get_branch_snapshot(sample->branches, size, 0);
 	else
 		bytes = bpf_read_branch_records(ctx, sample->branches, size, 0);
-	sample->nr_branches = bytes > 0 ? (__u64)bytes / sizeof(struct skid_branch_record) : 0;
+	return bytes > 0 ? (__u64)bytes / sizeof(struct skid_branch_record) : 0;
+}
+
+/* Returns the bytes read. The chain that a precise event prepares starts with a marker. */
+static __always_inline __u64 read_frames(struct bpf_perf_event_data *ctx, __u64 *frames,
+					 __u64 flags)
+{
+	const __u64 skip_one = 1;
+	__u64 bytes = bpf_get_stack(ctx, frames, HALF_STACK, flags);
+
+	if (frames[0] >= FIRST_MARKER)
+		bytes = bpf_get_stack(ctx, frames, HALF_STACK, flags | skip_one);
+	opaque(bytes);
+	return bytes <= HALF_STACK ? bytes : 0;
 }
 
 static __always_inline void read_stack(struct bpf_perf_event_data *ctx, struct skid_stack *stack)
 {
-	long kernel, user;
+	__u64 nr_kernel = read_frames(ctx, stack->frames, 0) >> 3;
 
-	kernel = bpf_get_stack(ctx, stack->frames, HALF_STACK, 0);
-	opaque(kernel);
-	if ((__u64)kernel > HALF_STACK)
-		kernel = 0;
-	user = bpf_get_stack(ctx, (void *)stack->frames + kernel, HALF_STACK, BPF_F_USER_STACK);
-	if (user < 0)
-		user = 0;
+	stack->nr_kernel = nr_kernel;
+	stack->nr_frames =
+		nr_kernel + (read_frames(ctx, stack->frames + nr_kernel, BPF_F_USER_STACK) >> 3);
+}
 
-	stack->nr_kernel = (__u64)kernel / sizeof(__u64);
-	stack->nr_frames = (__u64)(kernel + user) / sizeof(__u64);
+/* Returns the flags, less those whose data could not be had. */
+static __always_inline __u32 read_facts(struct bpf_perf_event_data *ctx, struct skid_sample *sample,
+					__u32 flags)
+{
+	sample->quirks = settings.quirks;
+	if (flags & SAMPLE_MEMORY)
+		event_read_memory(ctx, sample);
+	else if ((flags & SAMPLE_IBS_OP) && !event_read_ibs(ctx, sample, IBS_OP_SIZE))
+		flags &= ~SAMPLE_IBS_OP;
+	else if ((flags & SAMPLE_IBS_FETCH) && !event_read_ibs(ctx, sample, IBS_FETCH_SIZE))
+		flags &= ~SAMPLE_IBS_FETCH;
+	return flags;
 }
 
 /* Runs in the overflow interrupt. Returns 0, so that perf writes no sample of its own. */
 SEC("perf_event")
 int on_overflow(struct bpf_perf_event_data *ctx)
 {
-	__u32 cpu = bpf_get_smp_processor_id(), key = cpu, pid = task_pid();
+	__u32 cpu = bpf_get_smp_processor_id(), key = cpu, pid = task_pid(), flags;
 	struct skid_sample *sample = bpf_map_lookup_elem(&samples, &key);
-	struct cgroup *cgroup;
+	__u64 event = event_number(ctx), ip = PT_REGS_IP(&ctx->regs);
 	struct skid_ledger ledger;
+	struct cgroup *cgroup;
 
-	if (!sample)
+	opaque(event);
+	if (!sample || event >= MAX_SAMPLED_EVENTS)
 		return 0;
-	if (!task_wanted(pid)) {
+
+	/* Older IBS cannot exclude a privilege level, and any other event may skid into one. */
+	flags = settings.event_flags[event];
+	if ((flags & (ip >> 63 ? EVENT_NOT_KERNEL : EVENT_NOT_USER)) || !task_wanted(pid)) {
 		if (ledger_open(&ledger, cpu))
 			ledger.bank->drops[DROP_SAMPLE_FILTERED]++;
 		return 0;
 	}
 
-	if (settings.max_branches)
-		read_branches(ctx, sample);
+	sample->nr_branches = 0;
+	if (settings.max_branches && (flags & EVENT_BRANCHES))
+		sample->nr_branches = read_branches(ctx, sample);
+	if (settings.features & SAMPLE_HAS_FACTS)
+		flags = read_facts(ctx, sample, flags);
+	sample->flags = flags | (event_is_exact(ctx) ? SAMPLE_EXACT : 0);
+	sample->ip = ip;
+	sample->period = ctx->sample_period;
+	sample->context.event = event;
+	sample->time = bpf_ktime_get_ns();
 	read_stack(ctx, &sample->stack);
 	cgroup = task_context(&sample->context, pid);
-	sample->time = bpf_ktime_get_ns();
-	sample->ip = PT_REGS_IP(&ctx->regs);
-	sample->period = ctx->sample_period;
-	sample->flags =
-		(is_exact(ctx) ? SAMPLE_EXACT : 0) | (settings.stale_tails ? SAMPLE_STALE_TAIL : 0);
 
 	account(cpu, cpu, (__u64)cgroup);
 	return 0;

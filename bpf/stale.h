@@ -30,18 +30,24 @@ __noinline int cut_stale_tail(__u32 slot, __u32 cpu)
 		return 0;
 
 	nr = sample->nr_branches;
-	for (long i = STALE_DEPTH - 1; i >= 0; i--) {
-		const struct skid_branch_record *record = &sample->branches[i];
-		__u64 next_from = i ? record[-1].from : sample->ip;
+	for (__u64 left = STALE_DEPTH; left > 0; left--) {
+		const struct skid_branch_record *record, *newer;
+		__u64 i = left - 1, next_from;
 
+		/* Or the compiler reads the newer record through a pointer that has gone past it.
+		 */
+		opaque(i);
 		if (i >= nr)
 			continue;
+		record = &sample->branches[i];
+		newer = &sample->branches[i ? i - 1 : 0];
+		next_from = i ? newer->from : sample->ip;
 		changed |= record_difference(record, &scratch->snapshot[i]);
 		scratch->snapshot[i] = *record;
 
 		if (next_from - record->to < RUN_IMPOSSIBLE)
 			continue;
-		if (!changed || (i && !record_difference(record, record - 1)))
+		if (!changed || (i && !record_difference(record, newer)))
 			in_memory(sample->nr_branches) = i;
 	}
 	return 0;

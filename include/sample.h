@@ -55,7 +55,10 @@ struct skid_message {
 	__u32 arg;
 };
 
-/* Innermost frame first, and kernel frames before user frames. Frame 0 is the sampled place. */
+/*
+ * Innermost frame first, and kernel frames before user frames. Frame 0 is where the interrupt came,
+ * which for a precise sample is a little after the sampled place.
+ */
 struct skid_stack {
 	struct skid_message message; /* room to send the stack without copying it first */
 	__u64 hash;
@@ -67,14 +70,45 @@ struct skid_stack {
 #define SAMPLE_EXACT (1 << 0)
 /* The records came from an x86 snapshot, so the oldest may be left from an earlier one. */
 #define SAMPLE_STALE_TAIL (1 << 1)
+/* The records are the calls still open, not the branches last taken. */
+#define SAMPLE_CALL_STACK (1 << 2)
+/* Which member of the sample's union is filled. */
+#define SAMPLE_MEMORY	 (1 << 3)
+#define SAMPLE_IBS_OP	 (1 << 4)
+#define SAMPLE_IBS_FETCH (1 << 5)
+#define SAMPLE_HAS_FACTS (SAMPLE_MEMORY | SAMPLE_IBS_OP | SAMPLE_IBS_FETCH)
+
+/* From caps on, this is how the driver's raw data starts. */
+struct skid_ibs {
+	__u32 unused;
+	__u32 caps;
+	__u64 control;
+	struct {
+		__u64 rip, data, data2, data3;
+	} op;
+};
+
+#define IBS_FETCH_SIZE (sizeof(__u32) + sizeof(__u64))
+#define IBS_OP_SIZE    (sizeof(struct skid_ibs) - sizeof(__u32))
 
 struct skid_sample {
 	struct skid_context context;
 	__u64 time; /* in ns, on the clock of the side-band records */
 	__u64 ip;
 	__u64 period;
-	__u32 flags;
+	__u16 flags;
+	__u16 quirks; /* of the CPU: see facts.h */
 	__u32 nr_branches;
 	struct skid_branch_record branches[MAX_BRANCHES]; /* newest first */
 	struct skid_stack stack;
+	union {
+		struct {
+			__u64 source; /* union perf_mem_data_src */
+			__u64 weight;
+		} memory;
+		struct skid_ibs ibs;
+	};
+	/* Decoded from the union by the accounting code. */
+	__u64 facts;
+	__u64 latencies;
 };

@@ -4,6 +4,13 @@
 
 #include "sample.h"
 
+#define MAX_SAMPLED_EVENTS 8
+
+/* An event's flags are these, and the SAMPLE_* flags that all its samples have. */
+#define EVENT_BRANCHES	 (1 << 8) /* the branch recorder is read for it */
+#define EVENT_NOT_USER	 (1 << 9)
+#define EVENT_NOT_KERNEL (1 << 10)
+
 /* Fixed at load. The verifier sees the values, and removes the code that they rule out. */
 struct skid_settings {
 	__u64 sample_mask; /* slots - 2: picks the first entry of a set */
@@ -12,9 +19,12 @@ struct skid_settings {
 	__u64 ring_wakeup;   /* bytes in a ring at which its reader is woken */
 	__u32 pid_namespace; /* the agent's, by inode number; 0 for the initial one */
 	__u32 v1_hierarchy;  /* the cgroup v1 hierarchy that names services, or 0 */
-	__u8 snapshot;	     /* load the call of bpf_get_branch_snapshot() */
-	__u8 stale_tails;    /* load the code for SAMPLE_STALE_TAIL */
-	__u8 nr_pids;	     /* entries in use in struct skid_filter */
+	__u16 event_flags[MAX_SAMPLED_EVENTS];
+	__u16 features; /* the SAMPLE_* flags to load the code for */
+	__u16 quirks;
+	__u8 nr_events;
+	__u8 snapshot; /* load the call of bpf_get_branch_snapshot() */
+	__u8 nr_pids;  /* entries in use in struct skid_filter */
 	__u8 nr_cgroups;
 };
 

@@ -35,14 +35,16 @@ struct skid_context_slot {
 	__u32 id; /* 0: empty */
 };
 
-#define SAMPLE_TAG(context, exact) ((context) << 1 | (exact))
-#define SAMPLE_TAG_CONTEXT(tag)	   ((tag) >> 1)
-#define SAMPLE_TAG_EXACT(tag)	   ((tag) % 2)
+#define SAMPLE_TAG(context, kind) ((context) << 2 | (kind))
+#define SAMPLE_TAG_CONTEXT(tag)	  ((tag) >> 2)
+#define SAMPLE_TAG_EXACT	  (1 << 0)
+#define SAMPLE_TAG_FACTS	  (1 << 1)
 
+/* Counts an address either with a stack, or, if its tag says so, with facts (facts.h). */
 struct skid_sample_entry {
 	__u64 ip;
-	__u64 stack; /* its hash, or 0 */
-	__u64 period;
+	__u64 detail; /* the stack's hash, or 0 for none; or the facts */
+	__u64 sum;    /* of the periods; or of the latencies */
 	__u16 tag;
 	__u16 count; /* 0: empty */
 	__u16 first;
@@ -84,7 +86,9 @@ struct skid_branch_entry {
 enum skid_drop {
 	DROP_SAMPLE_FILTERED,
 	DROP_SAMPLE_RING_FULL,
+	DROP_SAMPLE_INVALID_IP,
 	DROP_STACK_RING_FULL,
+	DROP_FACTS_RING_FULL,
 	DROP_BRANCH_RING_FULL,
 	DROP_BRANCH_PADDING,
 	DROP_BRANCH_WRONG_PATH,

@@ -25,6 +25,11 @@ def padded(data):
     return data + bytes(-len(data) % 8)
 
 
+def text(string):
+    data = padded(string.encode() + b"\0")
+    return struct.pack("<I", len(data)) + data
+
+
 def branch(source, target, mispredicted=None, cycles=0, kind=0, spec=0, new_kind=0):
     judged = {None: 0, True: 1, False: 2}[mispredicted]
     return words(source, target, judged | cycles << 4 | kind << 20 | spec << 24 | new_kind << 26)
@@ -33,29 +38,36 @@ def branch(source, target, mispredicted=None, cycles=0, kind=0, spec=0, new_kind
 class Recording:
     """Each event is a generic hardware one: 0 is cycles, 1 instructions. Its ID is 100 more."""
 
-    def __init__(self, events=(0,), attr_size=128, branch_filter=BRANCH_ANY, extra_fields=0):
+    def __init__(self, events=(0,), attr_size=128, branch_filter=BRANCH_ANY, extra_fields=0,
+                 pmu_type=0):
+        self.pmu_type = pmu_type
         self.events, self.attr_size, self.branch_filter = events, attr_size, branch_filter
         self.fields = IDENTIFIER | IP | TID | TIME | PERIOD | BRANCH_STACK | extra_fields
         self.records = []
         self.time = 10**9
 
     def attr(self, event):
-        fixed = struct.pack("<IIQQQQQ24xQ", 0, self.attr_size, event, 1, self.fields, 0,
-                            SAMPLE_ID_ALL, self.branch_filter)
+        fixed = struct.pack("<IIQQQQQ24xQ", self.pmu_type, self.attr_size, event, 1, self.fields,
+                            0, SAMPLE_ID_ALL, self.branch_filter)
         return fixed.ljust(self.attr_size, b"\0")
 
     def tick(self, time):
         self.time = time or self.time + 10**5
         return self.time
 
-    def sample(self, ip=0x1000, branches=(), pid=1, event=0, time=None, misc=MISC_USER, tail=b""):
-        body = words(100 + event, ip, pid | pid << 32, self.tick(time), 1000, len(branches))
+    def sample(self, ip=0x1000, branches=(), pid=1, event=0, time=None, chain=(), raw=b"", tail=b""):
+        body = words(100 + event, ip, pid | pid << 32, self.tick(time), 1000)
+        if self.fields & CALLCHAIN:
+            body += words(len(chain), *chain)
+        if self.fields & RAW:
+            body += struct.pack("<I", len(raw)) + raw
+        body += words(len(branches))
         if self.branch_filter & BRANCH_HW_INDEX:
             body += words(7)
         body += b"".join(branches)
         if self.branch_filter & BRANCH_COUNTERS:
             body += words(*[5] * len(branches))
-        self.records.append(record(9, body + tail, misc))
+        self.records.append(record(9, body + tail, MISC_USER))
 
     def side_band(self, kind, body, pid, time=None, misc=MISC_USER):
         trailer = words(pid | pid << 32, self.tick(time), 100)
@@ -67,6 +79,10 @@ class Recording:
 
     def exec(self, pid=1, time=None):
         self.side_band(3, struct.pack("<II", pid, pid) + b"new\0", pid, time, MISC_EXEC)
+
+    def feature(self, number, contents):
+        """In a pipe's form, which a file may hold too."""
+        self.records.append(record(80, words(number) + padded(contents)))
 
     def end_round(self):
         self.records.append(record(68, b""))

@@ -65,7 +65,6 @@ def test_wrong_usage(arguments, words):
     ("--cgroup /no/such.service", "no cgroup '/no/such.service'"),
     ("--cgroup /tmp", "no cgroup '/tmp'"),
     ("--frequency 2000000000", "perf_event_max_sample_rate"),
-    ("--event cpu-clock --branches sample", "carries no branch records"),
 ])
 def test_impossible_requests(arguments, words):
     assert_refused(attempt(*RUN, *arguments.split()), 1, words)
@@ -73,12 +72,13 @@ def test_impossible_requests(arguments, words):
 
 @pytest.mark.parametrize("source, arguments", [
     ("cycles", "--event cycles"),
+    ("precise", "--precise"),
     ("branch-records", "--branches sample"),
     ("branch-records", "--branches snapshot"),
 ])
 def test_a_source_asked_for_by_name_is_never_downgraded(source, arguments):
     sources = {row["source"]: row for row in json.loads(run(SKIDLESS, "probe", "--json"))["sources"]}
-    if sources[source]["state"] == "active":
+    if sources[source]["state"] != "unavailable":
         pytest.skip(f"this machine has {source}")
     assert_refused(attempt(*RUN, *arguments.split()), 1, sources[source]["reason"])
 

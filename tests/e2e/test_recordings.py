@@ -59,6 +59,18 @@ def test_events_of_a_pipe():
         "cycles": 98, "instructions": 79, "branches": 14}
 
 
+def test_pebs_loads():
+    scrape = metrics("skylake-pebs-loads")
+    counts, cycles = {"l1": 4, "lfb": 5, "l2": 1, "l3": 4}, {"l1": 412, "lfb": 729, "l2": 77, "l3": 507}
+    for family, expected in (("memory_samples_total", counts), ("memory_cycles_total", cycles),
+                             ("memory_latency_cycles_count", counts),
+                             ("memory_latency_cycles_sum", cycles)):
+        assert scrape.by("level", family, op="load") == expected
+    assert scrape.sum("exact_samples_total") == 14
+    assert [scrape.sum("memory_latency_cycles_bucket", le=end) for end in ("64", "128", "256")] == [
+        0, 10, 14]
+
+
 def our_name(dso):
     name = os.path.basename(dso)
     if module := re.fullmatch(r"(.*)\.ko(\.gz)?", name):

@@ -93,6 +93,18 @@ def test_branch_facts_and_drops_balance(tmp_path):
     assert dict(scrape.by("object", "branch_cycles_total")) == {"judged": 7}
 
 
+def test_precise_samples_that_skid_across_the_kernel_boundary_keep_their_callers(tmp_path):
+    kernel, in_kernel, in_user = 0xffffffff81000000, 2**64 - 128, 2**64 - 512
+    recording = Recording(extra_fields=perfdata.CALLCHAIN)
+    for name, address in ((b"/bin/leaf", 0x1000), (b"/bin/skid", 0x2000), (b"/bin/caller", 0x3000)):
+        recording.mmap(name, address, 0x1000)
+    recording.sample(ip=0x1010, chain=[in_kernel, kernel, kernel + 8, in_user, 0x2010, 0x3010])
+    recording.sample(ip=kernel, chain=[in_user, 0x2010, 0x3010])
+    [event] = json.loads(replay("--json", recording.save(tmp_path)))["events"]
+    assert {row["object"]: row["events_on_stack"] for row in event["functions"]} == {
+        "leaf": 1000, "unknown": 1000, "skid": 1000, "caller": 2000}
+
+
 def test_records_are_put_in_order_of_time(tmp_path):
     second = 10**9
     recording = Recording()

@@ -89,7 +89,7 @@ def test_missing_sources_are_reported_alike_everywhere():
     table = run(SKIDLESS, "probe")
     with Agent() as agent:
         scrape = agent.settle()
-    assert set(scrape.by("event", "samples_total")) == {probe["event"]}
+    assert set(scrape.by("event", "samples_total")) == {event["event"] for event in probe["events"]}
     assert {"branch-records", "cycles"} <= {source["source"] for source in probe["sources"]}
     for source in probe["sources"]:
         assert scrape.sum("source_info", **source) == 1

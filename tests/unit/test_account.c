@@ -13,7 +13,7 @@ static void load(unsigned int table_slots)
 	const struct program_options options = {
 		.replay = true,
 		.table_slots = table_slots,
-		.settings = { .max_branches = MAX_BRANCHES, .stale_tails = true },
+		.settings = { .max_branches = MAX_BRANCHES, .features = UINT16_MAX },
 	};
 
 	skip_unless_root();

@@ -52,6 +52,7 @@ static void set_up_module(struct recorded_files *files, const struct sideband *m
 	g_autofree char *text = NULL;
 
 	object->start = mmap->start;
+	object->loaded = mmap->time && !files ? now_ns() : 0;
 	if (files) {
 		if (!is_running(mmap, notes))
 			return;

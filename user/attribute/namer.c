@@ -7,6 +7,7 @@
 #include "symbols/symbolizer.h"
 
 #include <fcntl.h>
+#include <poll.h>
 
 /* Over all objects. Past it, the answers are forgotten, and those still needed come back. */
 #define MAX_RANGES 65536
@@ -46,6 +47,23 @@ void namer_free(struct namer *namer)
 int namer_fd(const struct namer *namer)
 {
 	return symbolizer_fd(namer->symbolizer);
+}
+
+static struct question *kernel_question(void)
+{
+	return question_new(QUESTION_KERNEL, open("/proc/kallsyms", O_RDONLY | O_CLOEXEC));
+}
+
+void namer_preload_kernel(struct namer *namer)
+{
+	struct pollfd answers = { namer_fd(namer), POLLIN };
+	struct question *question = kernel_question();
+
+	question->anchor = g_strdup("_stext");
+	symbolizer_ask(namer->symbolizer, question);
+	while (!symbolizer_take(namer->symbolizer))
+		poll(&answers, 1, -1);
+	question_free(question);
 }
 
 void namer_end_window(struct namer *namer)
@@ -109,13 +127,12 @@ static struct question *question_for(struct object *object)
 		if (object->identity && !object->identity->has_symtab)
 			files_add_debug(object, question);
 	} else {
-		question =
-			question_new(QUESTION_KERNEL, open("/proc/kallsyms", O_RDONLY | O_CLOEXEC));
+		question = kernel_question();
 	}
 	if (object->kind == OBJECT_MODULE) {
 		question->module = g_strdup(object->name);
 		question->module_start = object->start;
-		question->module_time = object->created;
+		question->module_time = object->loaded;
 	}
 	question->anchor = g_strdup(object->anchor);
 	return question;

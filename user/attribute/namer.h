@@ -10,6 +10,9 @@ struct namer;
 int namer_new(struct objects *objects, struct namer **result, struct error *error);
 void namer_free(struct namer *namer);
 
+/* Blocks until the kernel's symbols have been read, so that no window has to wait for them. */
+void namer_preload_kernel(struct namer *namer);
+
 /* Readable when there are answers. */
 int namer_fd(const struct namer *namer);
 

@@ -63,7 +63,6 @@ struct object *objects_add(struct objects *objects, const char *key, const char 
 		.name = name_new(name),
 		.path = g_strdup(path),
 		.fd = -1,
-		.created = now_ns(),
 		.ranges = symbol_ranges_new(),
 		.key = g_strdup(key),
 	};

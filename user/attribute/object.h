@@ -30,7 +30,7 @@ struct object {
 	struct stat status; /* of the file that the names are from */
 	uint32_t tid;	    /* a live thread through whose root to look for debug files, or 0 */
 	uint64_t start;	    /* of a module */
-	uint64_t created;
+	uint64_t loaded;    /* by when it was there; 0 if before the agent started */
 	struct {
 		uid_t owner;
 		time_t process_start;

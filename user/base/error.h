@@ -9,6 +9,9 @@ struct error {
 	char text[1024];
 };
 
+/* The code of an error in what the user typed, for which the exit status is 2. */
+#define ERROR_USAGE (-EBADRQC)
+
 /* Fills @error and yields @code, a negative errno. As a macro, it lets analysers see the value. */
 #define fail(error, code, ...) (error_set(error, __VA_ARGS__), (code))
 

@@ -28,6 +28,12 @@ __attribute__((format(printf, 1, 2))) void say(const char *format, ...);
 /* Prints the error, and returns @status. */
 int say_error(const struct error *error, int status);
 
+/* The exit status for a failure with this code. */
+static inline int exit_status(int r)
+{
+	return r == ERROR_USAGE ? EXIT_USAGE : EXIT_FAILED;
+}
+
 /* Takes one option. Returns 0, or a negative errno for a bad value. */
 typedef int (*option_handler)(void *options, int option, const char *value, struct error *error);
 

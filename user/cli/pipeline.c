@@ -21,6 +21,8 @@ int pipeline_new(const struct attribute_options *options,
 	r = namer_new(&pipeline->attribute->objects, &pipeline->namer, error);
 	if (r < 0)
 		return r;
+	if (options->live)
+		namer_preload_kernel(pipeline->namer);
 	*result = g_steal_pointer(&pipeline);
 	return 0;
 }

@@ -3,40 +3,71 @@
 #include "cli/counting.h"
 #include "cli/sampling.h"
 #include "export/inventory.h"
+#include "export/plan_view.h"
 #include "sampler/choose.h"
 
 enum {
 	OPTION_JSON = OPTION_AFTER_SAMPLING,
 	OPTION_COUNT,
+	OPTION_SYSFS,
 };
 
-struct probe_options {
+struct probe {
 	struct sampler_options sampler;
-	struct count_plan *counts;
+	GPtrArray *counted; /* the values of --count */
+	const char *sysfs;
 	bool json;
+
+	struct machine *machine;
+	struct plan plan;
+	struct count_plan *counts;
+	struct counters *counters;
 };
+
+static void probe_cleanup(struct probe *probe)
+{
+	counters_free(probe->counters);
+	count_plan_free(probe->counts);
+	plan_cleanup(&probe->plan);
+	machine_free(probe->machine);
+	g_ptr_array_unref(probe->counted);
+}
 
 /* Goes as far as `run` does before it starts to sample. */
-static int probe(const struct wishes *wishes, struct choice *choice, struct sources *sources,
-		 struct error *error)
+static int probe_here(struct probe *probe, struct error *error)
 {
-	owned(machine) struct machine *machine = machine_describe_this();
 	owned(program) struct program *program = NULL;
 	struct program_options options = { .nr_cpus = 1 };
 	int r;
 
-	r = choose(machine, wishes, choice, sources, error);
-	if (r < 0)
-		return r;
-	r = sampler_settings(choice, &options.settings, sources, error);
-	if (r < 0)
-		return r;
-	return program_load(&options, &program, error);
+	probe->machine = machine_describe_this();
+	r = choose(probe->machine, &probe->sampler.wishes, &probe->plan, error);
+	r = r ?: sampler_settings(probe->machine, &probe->plan, &options.settings, error);
+	r = r ?: program_load(&options, &program, error);
+	return r ?: start_counting(probe->counts, &probe->plan.sources, &probe->counters, error);
 }
 
-static void print_table(const struct choice *choice, const struct sources *sources,
-			const struct count_plan *counts)
+/* Opens nothing, and so takes each first choice for good. */
+static int probe_copy(struct probe *probe, struct error *error)
 {
+	int r;
+
+	probe->machine = machine_describe(probe->sysfs, NULL);
+	if (!probe->machine->pmus->len)
+		return fail(
+			error, -ENOENT,
+			"no PMUs in %s: copy a machine's /sys/bus/event_source/devices and /proc/cpuinfo into it, under the same paths",
+			probe->sysfs);
+	r = plan_make(probe->machine, &probe->sampler.wishes, &probe->plan, error);
+	if (r < 0)
+		return r;
+	plan_note_active(&probe->plan);
+	return count_plan_finish(probe->counts, error);
+}
+
+static void print_table(const struct probe *probe)
+{
+	const struct sources *sources = &probe->plan.sources;
 	int width = 16;
 
 	for (size_t i = 0; i < sources->nr; i++)
@@ -48,20 +79,17 @@ static void print_table(const struct choice *choice, const struct sources *sourc
 		       source_state_name(source->state), source->reason);
 
 	putchar('\n');
-	inventory_print(counts, stdout);
-	printf("\n'skidless run' would sample %s", choice->event->name);
-	if (choice->branch_depth)
-		printf(", with up to %u branch records each time", choice->branch_depth);
-	puts(".");
+	inventory_print(probe->counts, stdout);
+	puts("\n'skidless run' would sample:");
+	plan_print(&probe->plan, stdout);
 }
 
-static void print_json(const struct choice *choice, const struct sources *sources,
-		       const struct count_plan *counts)
+static void print_json(const struct probe *probe)
 {
+	const struct sources *sources = &probe->plan.sources;
 	json_object *root = json_object_new_object(), *list;
 
-	json_set_text(root, "event", choice->event->name);
-	json_set_count(root, "branch_depth", choice->branch_depth);
+	json_set(root, "events", plan_json(&probe->plan));
 	list = json_set(root, "sources", json_object_new_array());
 	for (size_t i = 0; i < sources->nr; i++) {
 		json_object *item = json_append_object(list);
@@ -70,20 +98,27 @@ static void print_json(const struct choice *choice, const struct sources *source
 		json_set_text(item, "state", source_state_name(sources->rows[i].state));
 		json_set_text(item, "reason", sources->rows[i].reason);
 	}
-	json_set(root, "pmus", inventory_json(counts));
+	json_set(root, "pmus", inventory_json(probe->counts));
 	json_print(root, stdout);
 }
 
 static int on_option(void *data, int option, const char *value, struct error *error)
 {
-	struct probe_options *options = data;
+	struct probe *probe = data;
 
-	if (option == OPTION_COUNT)
-		return count_plan_add(options->counts, value, error);
-	if (option != OPTION_JSON)
-		return parse_sampling_option(&options->sampler, option, value, error);
-	options->json = true;
-	return 0;
+	switch (option) {
+	case OPTION_JSON:
+		probe->json = true;
+		return 0;
+	case OPTION_COUNT:
+		g_ptr_array_add(probe->counted, (char *)value);
+		return 0;
+	case OPTION_SYSFS:
+		probe->sysfs = value;
+		return 0;
+	default:
+		return parse_sampling_option(&probe->sampler, option, value, error);
+	}
 }
 
 static int probe_main(int argc, char **argv)
@@ -91,22 +126,25 @@ static int probe_main(int argc, char **argv)
 	static const struct option table[] = {
 		OPTIONS_SOURCE,
 		{ "count", required_argument, NULL, OPTION_COUNT },
+		{ "sysfs", required_argument, NULL, OPTION_SYSFS },
 		{ "json", no_argument, NULL, OPTION_JSON },
 		{ "help", no_argument, NULL, 'h' },
 		{},
 	};
-	owned(count_plan) struct count_plan *counts = count_plan_new("");
-	owned(counters) struct counters *counters = NULL;
-	struct probe_options options = { .counts = counts };
-	struct sources sources;
-	struct choice choice;
+	owned(probe) struct probe probe = { .counted = g_ptr_array_new() };
 	struct error error;
+	int r;
 
-	parse_options(&probe_command, argc, argv, table, NULL, on_option, &options);
-	if (probe(&options.sampler.wishes, &choice, &sources, &error) < 0 ||
-	    start_counting(counts, &sources, &counters, &error) < 0)
-		return say_error(&error, EXIT_FAILED);
-	(options.json ? print_json : print_table)(&choice, &sources, counts);
+	parse_options(&probe_command, argc, argv, table, NULL, on_option, &probe);
+	probe.counts = count_plan_new(probe.sysfs ?: "");
+	pointers_for_each(char, events, probe.counted)
+		if (count_plan_add(probe.counts, events, &error) < 0)
+			return say_error(&error, EXIT_USAGE);
+
+	r = probe.sysfs ? probe_copy(&probe, &error) : probe_here(&probe, &error);
+	if (r < 0)
+		return say_error(&error, exit_status(r));
+	(probe.json ? print_json : print_table)(&probe);
 	return finish_output();
 }
 
@@ -116,10 +154,13 @@ const struct command probe_command = {
 	"Usage: skidless probe [OPTION]...\n"
 	"Say what 'skidless run' would sample with these options, and why not the rest.\n"
 	"List every PMU; with --json, also their events and fields.\n"
-	"\n" HELP_SOURCE HELP_COUNT "  --json             print JSON\n"
+	"\n" HELP_SOURCE HELP_COUNT
+	"  --sysfs DIR        plan for the machine whose sys/ and proc/cpuinfo are copied into DIR\n"
+	"  --json             print JSON\n"
 	"\n"
 	"Examples:\n"
 	"  sudo skidless probe\n"
-	"  sudo skidless probe --event cpu-clock --branches snapshot\n",
+	"  sudo skidless probe --event cpu-clock --branches snapshot\n"
+	"  skidless probe --sysfs copy-of-server --precise --memory\n",
 	probe_main,
 };

@@ -134,6 +134,7 @@ static int prepare(struct job *job, const char *path, struct error *error)
 		.replay = true,
 		.table_slots = job->table_slots,
 		.settings.max_branches = MAX_BRANCHES,
+		.settings.features = SAMPLE_CALL_STACK | SAMPLE_HAS_FACTS,
 	};
 	int r;
 

@@ -7,6 +7,7 @@
 #include "drain/drain.h"
 #include "export/exposition.h"
 #include "export/metrics.h"
+#include "export/plan_view.h"
 #include "export/readings.h"
 #include "serve/server.h"
 
@@ -43,7 +44,7 @@ struct manager {
 	struct counters *counters;
 	struct drain *drain;
 	struct metrics *metrics;
-	const char *event;
+	const char *events[MAX_SAMPLED_EVENTS]; /* names */
 	struct sources logged;
 	uint64_t last_published;
 	struct error error; /* of a failure that ended the loop */
@@ -58,14 +59,15 @@ static void manager_cleanup(struct manager *manager)
 	sampler_free(manager->sampler);
 	pipeline_free(manager->pipeline);
 	metrics_free(manager->metrics);
-	name_unref(manager->event);
+	for (int i = 0; i < MAX_SAMPLED_EVENTS; i++)
+		name_unref(manager->events[i]);
 }
 
 static unsigned int get_metrics(void *data, GString *body)
 {
 	const struct manager *manager = data;
 
-	metrics_expose(manager->metrics, &manager->sampler->sources, body);
+	metrics_expose(manager->metrics, &manager->sampler->plan.sources, body);
 	readings_expose(manager->counters->readings, body);
 	expose_process(body);
 	return 200;
@@ -99,7 +101,7 @@ static void publish(void *data, const struct profile *profile)
 /* Each missing source once, when it goes missing. */
 static void log_sources(struct manager *manager)
 {
-	const struct sources *sources = &manager->sampler->sources;
+	const struct sources *sources = &manager->sampler->plan.sources;
 
 	for (size_t i = 0; i < sources->nr; i++) {
 		const struct source *source = &sources->rows[i];
@@ -125,7 +127,7 @@ static int end_window(struct manager *manager)
 	sampler_update(manager->sampler);
 	log_sources(manager);
 	counts->drops[DROP_RECORD_LOST] = watcher_take_lost(manager->sampler->watcher);
-	pipeline_add(manager->pipeline, counts, &manager->event, horizon);
+	pipeline_add(manager->pipeline, counts, manager->events, horizon);
 	return 0;
 }
 
@@ -143,7 +145,7 @@ static int on_counters(sd_event_source *timer, uint64_t time, void *data)
 	sd_event_source_set_time_relative(timer, COUNTERS_INTERVAL_US);
 	sd_event_source_set_enabled(timer, SD_EVENT_ONESHOT);
 	counters_update(manager->counters);
-	counters_describe(manager->counters, &manager->sampler->sources);
+	counters_describe(manager->counters, &manager->sampler->plan.sources);
 	return 0;
 }
 
@@ -233,31 +235,34 @@ static int start_sampling(struct manager *manager, const struct run_options *opt
 			  &manager->sampler, error);
 	if (r < 0)
 		return r;
-	r = start_counting(options->counts, &manager->sampler->sources, &manager->counters, error);
+	r = start_counting(options->counts, &manager->sampler->plan.sources, &manager->counters,
+			   error);
 	if (r < 0)
 		return r;
 	r = drain_new(manager->sampler->program, &manager->drain, error);
 	if (r < 0)
 		return r;
 
-	manager->event = name_new(manager->sampler->choice.event->name);
 	manager->metrics = metrics_new(options->max_series);
 	manager->last_published = now_ns();
-	metrics_expect(manager->metrics, manager->event);
+	for (unsigned int i = 0; i < manager->sampler->plan.nr_requests; i++) {
+		manager->events[i] = name_new(plan_choice(&manager->sampler->plan, i)->name);
+		metrics_expect(manager->metrics, manager->events[i]);
+	}
 	r = add_sources(manager);
 	return r < 0 ? loop_failed(r, error) : 0;
 }
 
 static void log_start(struct manager *manager)
 {
-	const struct choice *choice = &manager->sampler->choice;
+	const struct plan *plan = &manager->sampler->plan;
 
 	log_sources(manager);
-	say("sampling %s %s %llu %s%s", manager->event, choice->attr.freq ? "at" : "every",
-	    choice->attr.sample_period, choice->attr.freq ? "Hz" : "events",
-	    choice->branches == BRANCHES_OFF ? "" : ", with branch records");
-	if (manager->counters->readings->len)
-		say("counting %u series of PMU events", manager->counters->readings->len);
+	for (unsigned int i = 0; i < plan->nr_requests; i++) {
+		g_autofree char *description = choice_describe(plan_choice(plan, i));
+
+		say("sampling %s", description);
+	}
 	say("serving http://%s/metrics", server_address(manager->server));
 }
 
@@ -308,10 +313,9 @@ static int run_main(int argc, char **argv)
 		return say_error(error, EXIT_FAILED);
 	}
 	r = server_new(options.listen, manager.loop, routes, &manager, &manager.server, error);
+	r = r ?: start_sampling(&manager, &options);
 	if (r < 0)
-		return say_error(error, r == -EINVAL ? EXIT_USAGE : EXIT_FAILED);
-	if (start_sampling(&manager, &options) < 0)
-		return say_error(error, EXIT_FAILED);
+		return say_error(error, exit_status(r));
 
 	log_start(&manager);
 	r = sd_event_loop(manager.loop);

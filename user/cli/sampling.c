@@ -58,10 +58,23 @@ int parse_sampling_option(struct sampler_options *options, int option, const cha
 
 	switch (option) {
 	case OPTION_EVENT:
-		if (wishes->event)
+		if (wishes->nr_events == MAX_SAMPLED_EVENTS)
+			return fail(error, -E2BIG, "--event can be given at most %d times",
+				    MAX_SAMPLED_EVENTS);
+		wishes->events[wishes->nr_events++] = value;
+		return 0;
+	case OPTION_STACKS:
+		wishes->recorder_stacks = g_str_equal(value, "recorder");
+		if (!wishes->recorder_stacks && !g_str_equal(value, "frame-pointers"))
 			return fail(error, -EINVAL,
-				    "one event is sampled at a time: give --event once");
-		return event_by_name(value, &wishes->event, error);
+				    "--stacks takes frame-pointers or recorder, not '%s'", value);
+		return 0;
+	case OPTION_PRECISE:
+		wishes->precise = true;
+		return 0;
+	case OPTION_MEMORY:
+		wishes->memory = true;
+		return 0;
 	case OPTION_FREQUENCY:
 		return parse_number("frequency", value, 1, INT_MAX, &wishes->frequency, error);
 	case OPTION_PERIOD:

@@ -10,6 +10,9 @@ enum {
 	OPTION_FREQUENCY,
 	OPTION_PERIOD,
 	OPTION_BRANCHES,
+	OPTION_STACKS,
+	OPTION_PRECISE,
+	OPTION_MEMORY,
 	OPTION_PID,
 	OPTION_CGROUP,
 	OPTION_AFTER_SAMPLING,
@@ -20,7 +23,10 @@ enum {
 	{ "event", required_argument, NULL, OPTION_EVENT }, \
 	{ "frequency", required_argument, NULL, OPTION_FREQUENCY }, \
 	{ "period", required_argument, NULL, OPTION_PERIOD }, \
-	{ "branches", required_argument, NULL, OPTION_BRANCHES }
+	{ "branches", required_argument, NULL, OPTION_BRANCHES }, \
+	{ "stacks", required_argument, NULL, OPTION_STACKS }, \
+	{ "precise", no_argument, NULL, OPTION_PRECISE }, \
+	{ "memory", no_argument, NULL, OPTION_MEMORY }
 
 #define OPTIONS_TARGETS \
 	{ "pid", required_argument, NULL, OPTION_PID }, \
@@ -28,10 +34,13 @@ enum {
 /* clang-format on */
 
 #define HELP_SOURCE                                                                            \
-	"  --event NAME       one of perf's generic events (default cycles, else cpu-clock)\n" \
+	"  --event EVENTS     in perf's syntax; repeatable (default cycles, else cpu-clock)\n" \
 	"  --frequency HZ     samples a second on each CPU (default 99)\n"                     \
 	"  --period N         a sample every N events, instead of a frequency\n"               \
-	"  --branches MODE    auto (default), sample, snapshot or off\n"
+	"  --branches MODE    auto (default), sample, snapshot or off\n"                       \
+	"  --stacks SOURCE    of user stacks: frame-pointers (default) or recorder\n"          \
+	"  --precise          charge the exact instruction, with PEBS, IBS or Sspesa\n"        \
+	"  --memory           also sample loads and stores; on AMD, instruction fetches too\n"
 
 #define HELP_TARGETS                                                                      \
 	"  --pid PID[,PID]    only these processes, with all their threads; repeatable\n" \

@@ -8,6 +8,7 @@ struct counts *counts_new(void)
 	counts->contexts = array_of(struct counted_context);
 	counts->samples = array_of(struct counted_sample);
 	counts->branches = array_of(struct counted_branch);
+	counts->instructions = array_of(struct counted_instruction);
 	counts->stacks = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
 	counts->cgroups = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
 	return counts;
@@ -20,6 +21,7 @@ void counts_free(struct counts *counts)
 	g_array_unref(counts->contexts);
 	g_array_unref(counts->samples);
 	g_array_unref(counts->branches);
+	g_array_unref(counts->instructions);
 	g_hash_table_unref(counts->stacks);
 	g_hash_table_unref(counts->cgroups);
 	g_free(counts);
@@ -28,7 +30,7 @@ void counts_free(struct counts *counts)
 size_t counts_weight(const struct counts *counts)
 {
 	return counts->nr_frames + counts->contexts->len + counts->samples->len +
-	       counts->branches->len;
+	       counts->branches->len + counts->instructions->len;
 }
 
 void counts_add_cgroup(struct counts *counts, const struct skid_cgroup_message *message)
@@ -76,18 +78,38 @@ static struct sighting sighting(const struct counts *counts, uint32_t context, u
 	};
 }
 
+static void add_instruction(struct counts *counts, struct sighting seen,
+			    const struct skid_sample_entry *entry)
+{
+	struct counted_instruction instruction = {
+		.seen = seen,
+		.ip = entry->ip,
+		.facts.facts = entry->detail,
+		.facts.count = entry->count,
+		.facts.latency = FACTS_LATENCY(entry->detail, entry->sum),
+		.facts.retire_cycles = FACTS_RETIRE_CYCLES(entry->detail, entry->sum),
+	};
+
+	g_array_append_val(counts->instructions, instruction);
+}
+
 void counts_add_sample(struct counts *counts, uint32_t context,
 		       const struct skid_sample_entry *entry)
 {
 	struct counted_sample sample = {
 		.seen = sighting(counts, context, entry->first, entry->last),
 		.ip = entry->ip,
-		.stack = entry->stack ? g_hash_table_lookup(counts->stacks, &entry->stack) : NULL,
-		.period = entry->period,
+		.period = entry->sum,
 		.count = entry->count,
-		.exact = SAMPLE_TAG_EXACT(entry->tag),
+		.exact = entry->tag & SAMPLE_TAG_EXACT,
 	};
 
+	if (entry->tag & SAMPLE_TAG_FACTS) {
+		add_instruction(counts, sample.seen, entry);
+		return;
+	}
+	if (entry->detail)
+		sample.stack = g_hash_table_lookup(counts->stacks, &entry->detail);
 	g_array_append_val(counts->samples, sample);
 	counts->nr_frames += sample.stack ? sample.stack->nr_frames : 0;
 }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/util.h"
+#include "facts.h"
 #include "tables.h"
 
 /* Who an entry belongs to, and the span of time in which it was counted, both ends included. */
@@ -36,6 +37,20 @@ struct counted_sample {
 	bool exact;
 };
 
+/* What the precise samples of one instruction had in common. */
+struct precise_facts {
+	uint32_t facts; /* see facts.h */
+	uint32_t count;
+	uint64_t latency; /* these two are sums, in cycles */
+	uint64_t retire_cycles;
+};
+
+struct counted_instruction {
+	struct sighting seen;
+	uint64_t ip;
+	struct precise_facts facts;
+};
+
 /* A branch without its addresses. */
 struct branch_facts {
 	uint32_t count;
@@ -54,12 +69,13 @@ struct counted_branch {
 };
 
 struct counts {
-	GArray *contexts;    /* struct counted_context */
-	GArray *samples;     /* struct counted_sample */
-	GArray *branches;    /* struct counted_branch */
-	GHashTable *stacks;  /* the set of struct counted_stack, by hash */
-	GHashTable *cgroups; /* uint64_t ID to path */
-	size_t nr_frames;    /* in all stacks, and again for each sample that has one */
+	GArray *contexts;     /* struct counted_context */
+	GArray *samples;      /* struct counted_sample */
+	GArray *branches;     /* struct counted_branch */
+	GArray *instructions; /* struct counted_instruction */
+	GHashTable *stacks;   /* the set of struct counted_stack, by hash */
+	GHashTable *cgroups;  /* uint64_t ID to path */
+	size_t nr_frames;     /* in all stacks, and again for each sample that has one */
 	uint64_t drops[NR_DROPS];
 };
 

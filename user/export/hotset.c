@@ -135,8 +135,9 @@ void hotset_add(struct hotset *set, GHashTable *window, uint64_t now)
 
 	table_for_each(struct row, row, window) {
 		struct series *series = g_hash_table_lookup(set->series, row);
-		struct labels rest = { row->labels.event, other, other, other };
+		struct labels rest = row->labels;
 
+		rest.service = rest.object = rest.function = other;
 		if (series->state == SERIES_HOT) {
 			row_add(&series->row, row);
 			series->last_counted = now;

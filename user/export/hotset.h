@@ -27,7 +27,8 @@ struct series {
 
 struct hotset {
 	GHashTable *series; /* a tally of struct series */
-	GHashTable *others; /* a tally with a row for each event */
+	GHashTable
+		*others; /* a tally of the rest, whose service, object and function are "other" */
 	unsigned int max_hot;
 	unsigned int nr[SERIES_COOLING + 1]; /* in each state */
 	uint64_t time;

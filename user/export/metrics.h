@@ -8,8 +8,7 @@
 
 struct metrics {
 	struct totals totals;
-	struct hotset samples;
-	struct hotset branches;
+	struct hotset hotsets[NR_TALLIES];
 };
 
 struct metrics *metrics_new(unsigned int max_series);

@@ -3,6 +3,7 @@
 
 #include "base/name.h"
 #include "export/json.h"
+#include "export/words.h"
 
 #include <inttypes.h>
 
@@ -65,18 +66,19 @@ static const struct labels headings = { NULL, "Service", "Object", "Function" };
 static void print_event(const struct summary *summary, const struct row *total, unsigned int top,
 			FILE *out)
 {
-	g_autoptr(GPtrArray) rows = top_rows(summary->samples, total->labels.event, top);
+	g_autoptr(GPtrArray) rows =
+		top_rows(summary->tallies[TALLY_SAMPLES], total->labels.event, top);
 	g_autofree char *event = printable(total->labels.event);
 	uint64_t events = total->values[VALUE_EVENTS];
 	struct widths widths = widths_of(rows);
 
-	fprintf(out, "%" PRIu64 " samples of %s", total->values[VALUE_SAMPLES], event);
+	fprintf(out, "%" PRIu64 " samples of %s", total->values[VALUE_COUNT], event);
 	if (total->values[VALUE_EXACT])
 		fprintf(out, ", %" PRIu64 " exact", total->values[VALUE_EXACT]);
 	fprintf(out, "\n%9s %7s %9s", "Samples", "Self", "On stack");
 	print_labels(&headings, widths, out);
 	pointers_for_each(struct row, row, rows) {
-		fprintf(out, "%9" PRIu64 " %6.1f%% %8.1f%%", row->values[VALUE_SAMPLES],
+		fprintf(out, "%9" PRIu64 " %6.1f%% %8.1f%%", row->values[VALUE_COUNT],
 			percent(row->values[VALUE_EVENTS], events),
 			percent(row->values[VALUE_ON_STACK], events));
 		print_labels(&row->labels, widths, out);
@@ -86,25 +88,49 @@ static void print_event(const struct summary *summary, const struct row *total, 
 
 static void print_branches(const struct summary *summary, unsigned int top, FILE *out)
 {
-	g_autoptr(GPtrArray) rows = top_rows(summary->branches, NULL, top);
-	struct row total = sum_of(summary->branches);
+	g_autoptr(GPtrArray) rows = top_rows(summary->tallies[TALLY_BRANCHES], NULL, top);
+	struct row total = sum_of(summary->tallies[TALLY_BRANCHES]);
 	struct widths widths = widths_of(rows);
 
 	if (!rows->len)
 		return;
-	fprintf(out, "%" PRIu64 " branch records", total.values[VALUE_BRANCHES]);
+	fprintf(out, "%" PRIu64 " branch records", total.values[VALUE_COUNT]);
 	if (total.values[VALUE_JUDGED])
 		fprintf(out, ", %" PRIu64 " mispredicted", total.values[VALUE_MISPREDICTS]);
 	fprintf(out, "\n%9s %7s %9s", "Records", "Share", "Missed");
 	print_labels(&headings, widths, out);
 	pointers_for_each(struct row, row, rows) {
-		fprintf(out, "%9" PRIu64 " %6.1f%% ", row->values[VALUE_BRANCHES],
-			percent(row->values[VALUE_BRANCHES], total.values[VALUE_BRANCHES]));
+		fprintf(out, "%9" PRIu64 " %6.1f%% ", row->values[VALUE_COUNT],
+			percent(row->values[VALUE_COUNT], total.values[VALUE_COUNT]));
 		if (row->values[VALUE_JUDGED])
 			fprintf(out, "%8.1f%%",
 				percent(row->values[VALUE_MISPREDICTS], row->values[VALUE_JUDGED]));
 		else
 			fprintf(out, "%9s", "-");
+		print_labels(&row->labels, widths, out);
+	}
+	fputc('\n', out);
+}
+
+static void print_memory(const struct summary *summary, unsigned int top, FILE *out)
+{
+	g_autoptr(GPtrArray) rows = top_rows(summary->tallies[TALLY_MEMORY], NULL, top);
+	struct widths widths = widths_of(rows);
+
+	if (!rows->len)
+		return;
+	fprintf(out, "%" PRIu64 " loads and stores\n%9s %7s  %-5s %-8s",
+		sum_of(summary->tallies[TALLY_MEMORY]).values[VALUE_COUNT], "Samples", "Cycles",
+		"Op", "Level");
+	print_labels(&headings, widths, out);
+	pointers_for_each(struct row, row, rows) {
+		fprintf(out, "%9" PRIu64 " ", row->values[VALUE_COUNT]);
+		if (row->values[VALUE_TIMED])
+			fprintf(out, "%7" PRIu64,
+				row->values[VALUE_LATENCY] / row->values[VALUE_TIMED]);
+		else
+			fprintf(out, "%7s", "-");
+		fprintf(out, "  %-5s %-8s", row->labels.kind, row->labels.level);
 		print_labels(&row->labels, widths, out);
 	}
 	fputc('\n', out);
@@ -119,6 +145,7 @@ void report_print(const struct summary *summary, unsigned int top, FILE *out)
 	pointers_for_each(struct row, total, events)
 		print_event(summary, total, top, out);
 	print_branches(summary, top, out);
+	print_memory(summary, top, out);
 
 	fputs("Left out:", out);
 	for (int reason = 0; reason < NR_DROPS; reason++) {
@@ -143,7 +170,7 @@ static json_object *json_function(json_object *list, const struct row *row)
 
 static void json_samples(json_object *item, const struct row *row)
 {
-	json_set_count(item, "samples", row->values[VALUE_SAMPLES]);
+	json_set_count(item, "samples", row->values[VALUE_COUNT]);
 	json_set_count(item, "events", row->values[VALUE_EVENTS]);
 	if (row->values[VALUE_EXACT])
 		json_set_count(item, "exact", row->values[VALUE_EXACT]);
@@ -151,7 +178,7 @@ static void json_samples(json_object *item, const struct row *row)
 
 static void json_branches(json_object *item, const struct row *row)
 {
-	json_set_count(item, "records", row->values[VALUE_BRANCHES]);
+	json_set_count(item, "records", row->values[VALUE_COUNT]);
 	if (row->values[VALUE_JUDGED])
 		json_set_count(item, "mispredicts", row->values[VALUE_MISPREDICTS]);
 	if (row->values[VALUE_CYCLES])
@@ -161,7 +188,8 @@ static void json_branches(json_object *item, const struct row *row)
 static void json_event(json_object *item, const struct summary *summary, const struct row *total,
 		       unsigned int top)
 {
-	g_autoptr(GPtrArray) rows = top_rows(summary->samples, total->labels.event, top);
+	g_autoptr(GPtrArray) rows =
+		top_rows(summary->tallies[TALLY_SAMPLES], total->labels.event, top);
 	json_object *functions;
 
 	json_set_text(item, "event", total->labels.event);
@@ -175,12 +203,27 @@ static void json_event(json_object *item, const struct summary *summary, const s
 	}
 }
 
+static void json_memory(json_object *list, const struct summary *summary, unsigned int top)
+{
+	g_autoptr(GPtrArray) rows = top_rows(summary->tallies[TALLY_MEMORY], NULL, top);
+
+	pointers_for_each(struct row, row, rows) {
+		json_object *item = json_function(list, row);
+
+		json_set_text(item, "op", row->labels.kind);
+		json_set_text(item, "level", row->labels.level);
+		json_set_count(item, "samples", row->values[VALUE_COUNT]);
+		if (row->values[VALUE_TIMED])
+			json_set_count(item, "cycles", row->values[VALUE_LATENCY]);
+	}
+}
+
 void report_print_json(const struct summary *summary, unsigned int top, FILE *out)
 {
 	g_autoptr(GPtrArray) events = tally_sorted(summary->totals.events);
-	g_autoptr(GPtrArray) sources = top_rows(summary->branches, NULL, top);
+	g_autoptr(GPtrArray) sources = top_rows(summary->tallies[TALLY_BRANCHES], NULL, top);
 	json_object *root = json_object_new_object(), *list, *branches, *dropped;
-	struct row total = sum_of(summary->branches);
+	struct row total = sum_of(summary->tallies[TALLY_BRANCHES]);
 
 	list = json_set(root, "events", json_object_new_array());
 	pointers_for_each(struct row, event, events)
@@ -192,6 +235,7 @@ void report_print_json(const struct summary *summary, unsigned int top, FILE *ou
 	pointers_for_each(struct row, row, sources)
 		json_branches(json_function(list, row), row);
 
+	json_memory(json_set(root, "memory", json_object_new_array()), summary, top);
 	dropped = json_set(root, "dropped", json_object_new_object());
 	for (int reason = 0; reason < NR_DROPS; reason++)
 		json_set_count(dropped, drop_name(reason), summary->totals.drops[reason]);

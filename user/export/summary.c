@@ -2,12 +2,56 @@
 #include "export/summary.h"
 
 #include "base/name.h"
+#include "export/words.h"
+
+/* A fact that is a miss, and the tally and level under which it counts. */
+static const struct miss {
+	uint32_t fact;
+	enum tally tally;
+	const char *level;
+} misses[] = {
+	{ FACT_TLB_L1_MISS, TALLY_TLB_MISSES, "l1" },
+	{ FACT_TLB_L2_MISS, TALLY_TLB_MISSES, "l2" },
+	{ FACT_FETCH_OP_MISS, TALLY_FETCH_MISSES, "op" },
+	{ FACT_FETCH_L1_MISS, TALLY_FETCH_MISSES, "l1" },
+	{ FACT_FETCH_L2_MISS, TALLY_FETCH_MISSES, "l2" },
+	{ FACT_FETCH_L3_MISS, TALLY_FETCH_MISSES, "l3" },
+};
+
+struct adder {
+	struct summary *summary;
+	const struct profile *profile;
+	const char *unknown;
+};
+
+void totals_add(struct totals *sum, const struct totals *totals)
+{
+	table_for_each(struct row, row, totals->events)
+		row_add(tally_get(sum->events, &row->labels), row);
+	for (int type = 0; type < BRANCH_TYPES; type++)
+		sum->branch_types[type] += totals->branch_types[type];
+	for (int reason = 0; reason < NR_DROPS; reason++)
+		sum->drops[reason] += totals->drops[reason];
+
+	for (int op = 0; op < 2; op++) {
+		for (int level = 0; level < MEMORY_LEVELS; level++) {
+			const struct histogram *from = &totals->latencies[op][level];
+
+			sum->latencies[op][level].sum += from->sum;
+			for (int i = 0; i < LATENCY_BUCKETS; i++)
+				sum->latencies[op][level].counts[i] += from->counts[i];
+		}
+	}
+}
 
 struct summary *summary_new(bool with_callers)
 {
-	struct summary *summary = g_new(struct summary, 1);
+	struct summary *summary = g_new0(struct summary, 1);
 
-	*summary = (struct summary){ { tally_new() }, tally_new(), tally_new(), with_callers };
+	summary->totals.events = tally_new();
+	for (int tally = 0; tally < NR_TALLIES; tally++)
+		summary->tallies[tally] = tally_new();
+	summary->with_callers = with_callers;
 	return summary;
 }
 
@@ -16,35 +60,34 @@ void summary_free(struct summary *summary)
 	if (!summary)
 		return;
 	g_hash_table_unref(summary->totals.events);
-	g_hash_table_unref(summary->samples);
-	g_hash_table_unref(summary->branches);
+	for (int tally = 0; tally < NR_TALLIES; tally++)
+		g_hash_table_unref(summary->tallies[tally]);
 	g_free(summary);
 }
 
-static struct row *row_at(GHashTable *tally, const char *event, const char *service,
-			  const struct location *location, const char *unknown)
+/* Adds @row to a tally, under the object and function of a location. Returns the sum. */
+static struct row *add(const struct adder *adder, enum tally tally, uint32_t index, struct row row)
 {
-	struct labels labels = {
-		event,
-		service,
-		location->object ? location->object->name : unknown,
-		location->function ?: unknown,
-	};
+	const struct location *location = profile_location(adder->profile, index);
+	struct row *sum;
 
-	return tally_get(tally, &labels);
+	row.labels.object = location->object ? location->object->name : adder->unknown;
+	row.labels.function = location->function ?: adder->unknown;
+	sum = tally_get(adder->summary->tallies[tally], &row.labels);
+	row_add(sum, &row);
+	return sum;
 }
 
 /* A function that is on the stack several times counts once. */
-static void add_callers(struct summary *summary, const struct profile *profile,
-			const struct profile_sample *sample, const char *unknown)
+static void add_callers(const struct adder *adder, const struct profile_sample *sample)
 {
-	struct row *rows[MAX_FRAMES];
+	struct row *rows[MAX_FRAMES + 1];
 
 	for (uint32_t i = 0; i < sample->depth; i++) {
 		uint32_t first = 0;
 
-		rows[i] = row_at(summary->samples, sample->event, sample->service,
-				 profile_location(profile, sample->location + i), unknown);
+		rows[i] = add(adder, TALLY_SAMPLES, sample->location + i,
+			      (struct row){ { sample->event, sample->service } });
 		while (rows[first] != rows[i])
 			first++;
 		if (first == i)
@@ -52,76 +95,104 @@ static void add_callers(struct summary *summary, const struct profile *profile,
 	}
 }
 
+static void add_sample(const struct adder *adder, const struct profile_sample *sample)
+{
+	struct row row = {
+		.labels.event = sample->event,
+		.values[VALUE_COUNT] = sample->count,
+		.values[VALUE_EVENTS] = sample->period,
+		.values[VALUE_EXACT] = sample->exact ? sample->count : 0,
+	};
+
+	row_add(tally_get(adder->summary->totals.events, &row.labels), &row);
+	row.labels.service = sample->service;
+	add(adder, TALLY_SAMPLES, sample->location, row);
+	if (adder->summary->with_callers)
+		add_callers(adder, sample);
+}
+
+static void add_branch(const struct adder *adder, const struct profile_branch *branch)
+{
+	const struct branch_facts *facts = &branch->facts;
+	const struct row row = {
+		.labels.service = branch->service,
+		.values[VALUE_COUNT] = facts->count,
+		.values[VALUE_JUDGED] = facts->judged ? facts->count : 0,
+		.values[VALUE_MISPREDICTS] = facts->mispredicts,
+		.values[VALUE_CYCLES] = facts->cycles,
+	};
+
+	adder->summary->totals.branch_types[facts->type] += facts->count;
+	add(adder, TALLY_BRANCHES, branch->location, row);
+}
+
+static uint64_t count_if(const struct precise_facts *precise, uint32_t fact)
+{
+	return precise->facts & fact ? precise->count : 0;
+}
+
+static void add_access(const struct adder *adder, const struct profile_instruction *instruction,
+		       struct row timed)
+{
+	const struct precise_facts *precise = &instruction->facts;
+	bool is_store = precise->facts & FACT_STORE;
+	struct histogram *histogram =
+		&adder->summary->totals.latencies[is_store][FACTS_LEVEL(precise->facts)];
+
+	histogram->counts[FACTS_BUCKET(precise->facts)] += count_if(precise, FACT_TIMED);
+	histogram->sum += precise->latency;
+	timed.labels.kind = memory_op_name(is_store);
+	timed.labels.level = memory_level_name(FACTS_LEVEL(precise->facts));
+	add(adder, TALLY_MEMORY, instruction->location, timed);
+}
+
+static void add_instruction(const struct adder *adder,
+			    const struct profile_instruction *instruction)
+{
+	const struct precise_facts *precise = &instruction->facts;
+	const struct labels labels = { .service = instruction->service };
+	const struct row timed = {
+		labels, { precise->count, count_if(precise, FACT_TIMED), precise->latency }
+	};
+	uint32_t at = instruction->location;
+
+	if (precise->facts & (FACT_LOAD | FACT_STORE))
+		add_access(adder, instruction, timed);
+	if (precise->facts & FACT_FETCH)
+		add(adder, TALLY_FETCHES, at, timed);
+	if (precise->facts & FACT_RETIRED)
+		add(adder, TALLY_OPS, at,
+		    (struct row){ labels,
+				  { precise->count, precise->count, precise->retire_cycles } });
+	if (precise->facts & FACT_BRANCH)
+		add(adder, TALLY_OP_BRANCHES, at,
+		    (struct row){ labels,
+				  { precise->count, count_if(precise, FACT_TAKEN),
+				    count_if(precise, FACT_MISPREDICTED) } });
+
+	for (const struct miss *miss = misses; miss < misses + G_N_ELEMENTS(misses); miss++) {
+		struct row row = { labels, { precise->count } };
+
+		if (!(precise->facts & miss->fact))
+			continue;
+		row.labels.level = miss->level;
+		if (miss->tally == TALLY_TLB_MISSES)
+			row.labels.kind = precise->facts & FACT_FETCH ? "instruction" : "data";
+		add(adder, miss->tally, at, row);
+	}
+}
+
 void summary_add(struct summary *summary, const struct profile *profile)
 {
-	const char *unknown = name_new("unknown");
-	struct totals *totals = &summary->totals;
+	const struct adder adder = { summary, profile, name_new("unknown") };
 
-	array_for_each(struct profile_sample, sample, profile->samples) {
-		const struct row row = {
-			.labels.event = sample->event,
-			.values[VALUE_SAMPLES] = sample->count,
-			.values[VALUE_EVENTS] = sample->period,
-			.values[VALUE_EXACT] = sample->exact ? sample->count : 0,
-		};
-
-		row_add(tally_get(totals->events, &row.labels), &row);
-		row_add(row_at(summary->samples, sample->event, sample->service,
-			       profile_location(profile, sample->location), unknown),
-			&row);
-		if (summary->with_callers)
-			add_callers(summary, profile, sample, unknown);
-	}
-
-	array_for_each(struct profile_branch, branch, profile->branches) {
-		const struct branch_facts *facts = &branch->facts;
-		const struct row row = {
-			.values[VALUE_BRANCHES] = facts->count,
-			.values[VALUE_JUDGED] = facts->judged ? facts->count : 0,
-			.values[VALUE_MISPREDICTS] = facts->mispredicts,
-			.values[VALUE_CYCLES] = facts->cycles,
-		};
-
-		totals->branch_types[facts->type] += facts->count;
-		row_add(row_at(summary->branches, NULL, branch->service,
-			       profile_location(profile, branch->location), unknown),
-			&row);
-	}
-
+	array_for_each(struct profile_sample, sample, profile->samples)
+		add_sample(&adder, sample);
+	array_for_each(struct profile_branch, branch, profile->branches)
+		add_branch(&adder, branch);
+	array_for_each(struct profile_instruction, instruction, profile->instructions)
+		add_instruction(&adder, instruction);
 	for (int reason = 0; reason < NR_DROPS; reason++)
-		totals->drops[reason] += profile->drops[reason];
-	name_unref(unknown);
-}
-
-const char *branch_type_name(unsigned int type)
-{
-	/* perf's own names, in the order of PERF_BR_* and then PERF_BR_NEW_*. */
-	static const char *const names[BRANCH_TYPES] = {
-		"unknown",    "cond",	 "uncond", "ind",	"call",	      "ind_call",
-		"ret",	      "syscall", "sysret", "cond_call", "cond_ret",   "eret",
-		"irq",	      "serror",	 "no_tx",  "extended",	"fault_algn", "fault_data",
-		"fault_inst", "arch_1",	 "arch_2", "arch_3",	"arch_4",     "arch_5",
-		"new_8",      "new_9",	 "new_10", "new_11",	"new_12",     "new_13",
-		"new_14",     "new_15",
-	};
-
-	return names[type];
-}
-
-const char *drop_name(enum skid_drop reason)
-{
-	static const char *const names[NR_DROPS] = {
-		[DROP_SAMPLE_FILTERED] = "sample_filtered",
-		[DROP_SAMPLE_RING_FULL] = "sample_ring_full",
-		[DROP_SAMPLE_LOST] = "sample_lost",
-		[DROP_STACK_RING_FULL] = "stack_ring_full",
-		[DROP_BRANCH_RING_FULL] = "branch_ring_full",
-		[DROP_BRANCH_PADDING] = "branch_padding",
-		[DROP_BRANCH_WRONG_PATH] = "branch_wrong_path",
-		[DROP_BRANCH_STALE] = "branch_stale",
-		[DROP_BRANCH_TOO_DEEP] = "branch_too_deep",
-		[DROP_RECORD_LOST] = "record_lost",
-	};
-
-	return names[reason];
+		summary->totals.drops[reason] += profile->drops[reason];
+	name_unref(adder.unknown);
 }

@@ -10,7 +10,8 @@ static guint labels_hash(const void *data)
 
 	hash = hash * 31 + (uintptr_t)labels->service;
 	hash = hash * 31 + (uintptr_t)labels->object;
-	return hash * 31 + (uintptr_t)labels->function;
+	hash = hash * 31 + (uintptr_t)labels->function;
+	return hash * 31 + (uintptr_t)labels->kind + (uintptr_t)labels->level;
 }
 
 static gboolean labels_equal(const void *a, const void *b)
@@ -40,9 +41,11 @@ void *tally_get_sized(GHashTable *tally, const struct labels *labels, size_t siz
 
 	if (!row) {
 		row = g_malloc0(size);
-		row->labels =
-			(struct labels){ name_ref(labels->event), name_ref(labels->service),
-					 name_ref(labels->object), name_ref(labels->function) };
+		row->labels = *labels;
+		name_ref(labels->event);
+		name_ref(labels->service);
+		name_ref(labels->object);
+		name_ref(labels->function);
 		g_hash_table_add(tally, row);
 	}
 	return row;
@@ -62,7 +65,9 @@ static int compare_rows(const void *left, const void *right)
 	order = order ?: g_strcmp0(a->labels.event, b->labels.event);
 	order = order ?: g_strcmp0(a->labels.service, b->labels.service);
 	order = order ?: g_strcmp0(a->labels.object, b->labels.object);
-	return order ?: g_strcmp0(a->labels.function, b->labels.function);
+	order = order ?: g_strcmp0(a->labels.function, b->labels.function);
+	order = order ?: g_strcmp0(a->labels.kind, b->labels.kind);
+	return order ?: g_strcmp0(a->labels.level, b->labels.level);
 }
 
 GPtrArray *tally_sorted(GHashTable *tally)

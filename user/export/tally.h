@@ -4,30 +4,20 @@
 
 #include "base/util.h"
 
-/* Each is a name (base/name.h), or NULL where a table has no such label. */
+/* Names (base/name.h). Each is NULL where a table has no such label. */
 struct labels {
 	const char *event;
 	const char *service;
 	const char *object;
 	const char *function;
+	/* Static strings, which divide a function's counts further. */
+	const char *kind;
+	const char *level;
 };
 
-/* What the values of a row mean, in a table of samples and in one of branches. */
-enum {
-	VALUE_SAMPLES,
-	VALUE_EVENTS,
-	VALUE_EXACT,
-	VALUE_ON_STACK,
-	NR_VALUES,
-};
+#define NR_VALUES 4
 
-enum {
-	VALUE_BRANCHES,
-	VALUE_JUDGED, /* branches that the hardware reported as predicted or not */
-	VALUE_MISPREDICTS,
-	VALUE_CYCLES,
-};
-
+/* The first value says how hot the row is; summary.h says what each means. */
 struct row {
 	struct labels labels;
 	uint64_t values[NR_VALUES];

@@ -3,14 +3,43 @@
 
 #include <sys/utsname.h>
 
+/* A copied tree has no uname, but its core PMU has a field that only one architecture has. */
 static const struct {
 	const char *uname;
+	const char *field;
 	enum architecture architecture;
 } architectures[] = {
-	{ "x86_64", ARCH_X86 },
-	{ "aarch64", ARCH_ARM64 },
-	{ "riscv64", ARCH_RISCV },
+	{ "x86_64", "umask", ARCH_X86 },
+	{ "aarch64", "long", ARCH_ARM64 },
+	{ "riscv64", "firmware", ARCH_RISCV },
 };
+
+static bool lists(const char *text, const char *word)
+{
+	g_auto(GStrv) words = g_strsplit_set(text, " _", -1);
+	g_auto(GStrv) flags = g_strsplit(text, " ", -1);
+
+	return g_strv_contains((const char *const *)words, word) ||
+	       g_strv_contains((const char *const *)flags, word);
+}
+
+static void read_cpuinfo_field(struct machine *machine, const char *key, const char *value)
+{
+	if (g_str_equal(key, "vendor_id")) {
+		machine->is_amd = g_str_equal(value, "AuthenticAMD");
+	} else if (g_str_equal(key, "cpu family")) {
+		machine->family = g_ascii_strtoull(value, NULL, 10);
+	} else if (g_str_equal(key, "model")) {
+		machine->model = g_ascii_strtoull(value, NULL, 10);
+	} else if (g_str_equal(key, "flags")) {
+		machine->is_virtual = lists(value, "hypervisor");
+		machine->has_architectural_lbr = lists(value, "arch_lbr");
+	} else if (g_str_equal(key, "isa") && lists(value, "ssctr")) {
+		machine->ctr = CTR_IN_CPUINFO;
+	} else if (g_str_equal(key, "mvendorid")) {
+		machine->has_riscv_vendor = g_ascii_strtoull(value, NULL, 16) != 0;
+	}
+}
 
 /* The first CPU speaks for all; on a large machine the whole file is slow to produce. */
 static void read_cpuinfo(struct machine *machine, const char *root)
@@ -20,50 +49,54 @@ static void read_cpuinfo(struct machine *machine, const char *root)
 	size_t size = 0;
 
 	while (file && getline(&line, &size, file) > 1) {
-		g_auto(GStrv) words = g_strsplit_set(line, " \t\n_", -1);
-		const char *const *list = (const char *const *)words;
+		char *value = line, *key = strsep(&value, ":");
 
-		if (g_str_equal(list[0], "flags"))
-			machine->is_virtual |= g_strv_contains(list, "hypervisor");
-		if (g_str_equal(list[0], "isa"))
-			machine->has_ctr |= g_strv_contains(list, "ssctr");
+		if (value)
+			read_cpuinfo_field(machine, g_strstrip(key), g_strstrip(value));
 	}
 }
 
-/* A core PMU is either the one named "cpu", or one of several that each list their CPUs. */
-static void read_pmu(struct machine *machine, const char *devices, const char *name)
+/* cpuinfo lists only the extensions that the kernel knows; the firmware lists them all. */
+static void read_device_tree(struct machine *machine, const char *root)
 {
-	g_autofree char *cpus = read_text("%s/%s/cpus", devices, name);
-	struct core_pmu pmu = {};
+	g_autofree char *path = g_strconcat(
+		root, "/sys/firmware/devicetree/base/cpus/cpu@0/riscv,isa-extensions", NULL);
+	g_autofree char *names = NULL;
+	gsize size;
 
-	if (g_str_equal(name, "ibs_op"))
-		machine->has_precise = true;
-	if (!cpus && !g_str_equal(name, "cpu"))
+	if (!g_file_get_contents(path, &names, &size, NULL))
 		return;
+	machine->ctr = CTR_NOWHERE;
+	for (const char *name = names; name < names + size; name += strlen(name) + 1)
+		if (g_str_equal(name, "ssctr"))
+			machine->ctr = CTR_IN_DEVICE_TREE;
+}
 
-	g_strlcpy(pmu.name, name, sizeof(pmu.name));
-	if (!cpus_parse(&pmu.cpus, cpus))
-		memset(&pmu.cpus, 0xff, sizeof(pmu.cpus));
-	pmu.type = read_number(0, "%s/%s/type", devices, name);
-	pmu.branch_depth = read_number(0, "%s/%s/caps/branches", devices, name);
-	machine->has_precise |= read_number(0, "%s/%s/caps/max_precise", devices, name) > 0;
-	g_array_append_val(machine->cores, pmu);
+static enum architecture architecture_of(const struct machine *machine, const char *uname_machine)
+{
+	const struct pmu *core = machine->cores->len ? machine->cores->pdata[0] : NULL;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(architectures); i++)
+		if (uname_machine ? g_str_equal(uname_machine, architectures[i].uname) :
+				    core && pmu_has_format(core, architectures[i].field))
+			return architectures[i].architecture;
+	return ARCH_OTHER;
 }
 
 struct machine *machine_describe(const char *root, const char *uname_machine)
 {
-	g_autofree char *devices = g_strconcat(root, "/sys/bus/event_source/devices", NULL);
-	g_autoptr(GDir) directory = g_dir_open(devices, 0, NULL);
 	struct machine *machine = g_new0(struct machine, 1);
-	const char *name;
 
-	machine->cores = array_of(struct core_pmu);
-	for (size_t i = 0; i < G_N_ELEMENTS(architectures); i++)
-		if (g_str_equal(uname_machine, architectures[i].uname))
-			machine->architecture = architectures[i].architecture;
+	machine->pmus = pmus_discover(root);
+	machine->cores = g_ptr_array_new();
+	pointers_for_each(struct pmu, pmu, machine->pmus)
+		if (pmu->is_core)
+			g_ptr_array_add(machine->cores, pmu);
+	machine->architecture = architecture_of(machine, uname_machine);
+	machine->is_amd =
+		pmus_find(machine->pmus, "ibs_op") || machine_core_with(machine, "branch-brs");
+	read_device_tree(machine, root);
 	read_cpuinfo(machine, root);
-	while (directory && (name = g_dir_read_name(directory)))
-		read_pmu(machine, devices, name);
 	return machine;
 }
 
@@ -79,18 +112,24 @@ void machine_free(struct machine *machine)
 {
 	if (!machine)
 		return;
-	g_array_unref(machine->cores);
+	g_ptr_array_unref(machine->cores);
+	g_ptr_array_unref(machine->pmus);
 	g_free(machine);
 }
 
-unsigned int machine_branch_depth(const struct machine *machine)
+const struct pmu *machine_core_with(const struct machine *machine, const char *event)
 {
-	unsigned int depth = 0;
+	pointers_for_each(struct pmu, pmu, machine->cores)
+		if (pmu_has_event(pmu, event))
+			return pmu;
+	return NULL;
+}
 
-	array_for_each(struct core_pmu, pmu, machine->cores) {
-		if (!pmu->branch_depth)
-			return 0;
-		depth = MAX(depth, pmu->branch_depth);
-	}
-	return depth;
+const char *machine_why_no_counters(const struct machine *machine)
+{
+	if (machine->cores->len)
+		return NULL;
+	if (machine->is_virtual)
+		return "this virtual machine has no hardware PMU: have the hypervisor expose one, or run on bare metal";
+	return "the kernel found no hardware PMU: check that its driver is built and that firmware has not disabled it";
 }

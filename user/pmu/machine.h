@@ -2,8 +2,7 @@
 /* What sysfs and /proc/cpuinfo say about a machine's means of sampling. */
 #pragma once
 
-#include "base/util.h"
-#include "pmu/cpus.h"
+#include "pmu/pmu.h"
 
 enum architecture {
 	ARCH_OTHER,
@@ -12,27 +11,40 @@ enum architecture {
 	ARCH_RISCV,
 };
 
-/* The PMU of one kind of core. */
-struct core_pmu {
-	char name[64];
-	uint32_t type;
-	struct cpus cpus;
-	unsigned int branch_depth; /* 0: no branch recorder */
+/* Who knows that a RISC-V CPU has Ssctr. */
+enum ctr_listing {
+	CTR_UNKNOWN, /* there is no device tree to ask */
+	CTR_NOWHERE,
+	CTR_IN_DEVICE_TREE,
+	CTR_IN_CPUINFO,
 };
 
 struct machine {
 	enum architecture architecture;
+	GPtrArray *pmus;  /* struct pmu */
+	GPtrArray *cores; /* those of them that belong to a kind of core */
 	bool is_virtual;
-	bool has_ctr;	  /* the RISC-V ISA string lists Ssctr */
-	bool has_precise; /* PEBS or IBS */
-	GArray *cores;	  /* struct core_pmu */
+
+	bool is_amd;
+	bool has_architectural_lbr;
+	unsigned int family;
+	unsigned int model;
+
+	enum ctr_listing ctr;
+	bool has_riscv_vendor; /* whose own the raw event codes then are */
 };
 
-/* @root is put before /sys and /proc; @uname_machine is what `uname -m` prints there. */
+/*
+ * @root is put before /sys and /proc. @uname_machine is what `uname -m` prints there; if it is
+ * NULL, the architecture is told from the PMUs.
+ */
 struct machine *machine_describe(const char *root, const char *uname_machine);
 struct machine *machine_describe_this(void);
 void machine_free(struct machine *machine);
 DEFINE_OWNED(machine)
 
-/* The deepest recorder, or 0 if some kind of core has none. */
-unsigned int machine_branch_depth(const struct machine *machine);
+/* The first core PMU with this event in sysfs, or NULL. */
+const struct pmu *machine_core_with(const struct machine *machine, const char *event);
+
+/* The cause and the remedy if there is no hardware PMU; else NULL. */
+const char *machine_why_no_counters(const struct machine *machine);

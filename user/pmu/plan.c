@@ -1,191 +1,342 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "pmu/plan.h"
 
-#include "sample.h"
+#include "pmu/precise.h"
+#include "pmu/recorder.h"
 
-/* Long enough that the companion's own interrupts cost nothing. */
-#define COMPANION_PERIOD (1ULL << 40)
+#define SOURCE_PRECISE "precise"
+#define SOURCE_MEMORY  "memory"
 
-static const char *const missing_recorder[] = {
-	[ARCH_X86] =
-		"the kernel reports no branch recorder: it takes Intel LBR, or AMD LBRv2 (Zen 4) with Linux 6.1",
-	[ARCH_ARM64] =
-		"the kernel reports no branch recorder: it takes a CPU with BRBE, and CONFIG_ARM64_BRBE",
-	[ARCH_RISCV] =
-		"the kernel reports no branch recorder: it takes a CPU with Ssctr, and a kernel with the patches in kernel-patches/",
-	[ARCH_OTHER] = "skidless knows no branch recorder on this architecture",
+/* BRS takes only a fixed period, above its depth. A busy core takes about so many branches. */
+#define TAKEN_BRANCHES_PER_SECOND 300000000
+#define BRS_MIN_PERIOD		  17
+
+struct planner {
+	const struct machine *machine;
+	const struct wishes *wishes;
+	struct plan *plan;
+	struct error *error;
+	const struct recorder *recorder; /* NULL if there is none, or it is not to be used */
+	enum recorder_use use;
+	bool needs_recorder; /* the user named a use, so there is no falling back to none */
+
+	/* The events, before their fallbacks are worked out. */
+	struct choice events[MAX_SAMPLED_EVENTS];
+	unsigned int nr_events;
+	struct choice *carrier; /* the one that reads the recorder */
 };
 
-static const char *why_no_counters(const struct machine *machine)
+static struct choice *event_named(struct planner *planner, const char *name)
 {
-	if (machine->cores->len)
-		return NULL;
-	if (machine->is_virtual)
-		return "this virtual machine has no hardware PMU: have the hypervisor expose one, or run on bare metal";
-	return "the kernel found no hardware PMU: check that its driver is built and that firmware has not disabled it";
+	for (unsigned int i = 0; i < planner->nr_events; i++)
+		if (g_str_equal(planner->events[i].name, name))
+			return &planner->events[i];
+	return NULL;
 }
 
-static const char *why_no_recorder(const struct machine *machine)
+/* @specs are one event, on one PMU or on several. */
+static int add_event(struct planner *planner, struct event_spec *specs, unsigned int nr)
 {
-	if (machine_branch_depth(machine))
-		return NULL;
-	if (machine->is_virtual)
-		return "this virtual machine has no branch recorder: have the hypervisor pass one through, or run on bare metal";
-	return missing_recorder[machine->architecture];
-}
+	struct choice *choice = &planner->events[planner->nr_events];
+	const struct wishes *wishes = planner->wishes;
+	int r = 0;
 
-static struct perf_event_attr attr_of(const struct event *event)
-{
-	return (struct perf_event_attr){
-		.size = sizeof(struct perf_event_attr),
-		.type = event->type,
-		.config = event->config,
-		.disabled = 1,
-		/* A guest's addresses mean nothing to the host. */
-		.exclude_guest = event->type == PERF_TYPE_HARDWARE,
-	};
-}
-
-static struct choice *add_choice(struct plan *plan, const struct event *event,
-				 const struct wishes *wishes)
-{
-	struct choice *choice = &plan->choices[plan->nr_choices++];
-
-	*choice = (struct choice){ event, attr_of(event), BRANCHES_OFF };
-	if (wishes->period) {
-		choice->attr.sample_period = wishes->period;
-	} else {
-		choice->attr.freq = 1;
-		choice->attr.sample_freq = wishes->frequency ?: DEFAULT_FREQUENCY;
+	if (planner->nr_events == MAX_SAMPLED_EVENTS)
+		return fail(planner->error, ERROR_USAGE,
+			    "at most %d events can be sampled at once: leave some out",
+			    MAX_SAMPLED_EVENTS);
+	for (unsigned int i = 0; i < nr && r == 0; i++) {
+		r = precise_redirect(planner->machine, &specs[i], planner->error);
+		r = r ?: choice_add_spec(choice, planner->machine, &specs[i], planner->error);
 	}
-	return choice;
+	if (r < 0)
+		return r;
+
+	planner->nr_events++;
+	choice_set_rate(choice, wishes->frequency, wishes->period);
+	specs->max_precise |= wishes->precise;
+	r = precise_prepare(choice, planner->machine, specs, planner->error);
+	if (wishes->precise && choice->most_precise)
+		choice->least_precise = MAX(choice->least_precise, 1);
+	return r;
 }
 
-static void add_recorder(struct choice *choice, const struct machine *machine,
-			 enum branch_mode mode, uint64_t filter)
+/* An event that the planner adds by itself may be there already; one of the user's may not. */
+static int add_events(struct planner *planner, const char *list, bool by_user)
 {
-	struct perf_event_attr *attr = &choice->attr;
+	g_autoptr(GArray) array = array_of(struct event_spec);
+	struct event_spec *specs;
+	int r = 0;
 
-	choice->branches = mode;
-	choice->branch_depth = MIN(machine_branch_depth(machine), MAX_BRANCHES);
-	if (mode == BRANCHES_SNAPSHOT) {
-		choice->stale_tails = machine->architecture == ARCH_X86;
-		/* The way from the interrupt to the helper would push out every other record. */
-		filter |= PERF_SAMPLE_BRANCH_USER;
+	if (event_parse(planner->machine->pmus, list, array, planner->error) < 0)
+		return ERROR_USAGE;
+	specs = (struct event_spec *)(void *)array->data;
+
+	for (unsigned int i = 0, nr; i < array->len && r == 0; i += nr) {
+		for (nr = 1; i + nr < array->len && g_str_equal(specs[i].name, specs[i + nr].name);)
+			nr++;
+		if (!event_named(planner, specs[i].name))
+			r = add_event(planner, &specs[i], nr);
+		else if (by_user)
+			r = fail(planner->error, ERROR_USAGE,
+				 "%s is given twice: leave one out, or rename it with name=",
+				 specs[i].name);
 	}
-	if (attr->type == PERF_TYPE_SOFTWARE) {
-		attr = &choice->companion;
-		*attr = attr_of(event_by_config(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES));
-		attr->sample_period = COMPANION_PERIOD;
-	}
-	attr->sample_type = PERF_SAMPLE_BRANCH_STACK;
-	attr->branch_sample_type = filter;
-	/* This limit on call chains caps branch stacks too, at 127 unless it is set. */
-	attr->sample_max_stack = choice->branch_depth;
+	return r;
 }
 
-/* Not every recorder can tell the types of its branches. */
-static void add_branch_choices(struct plan *plan, const struct machine *machine,
-			       const struct event *event, const struct wishes *wishes)
+static int decide_recorder(struct planner *planner)
 {
-	enum branch_mode mode =
-		wishes->branches == BRANCHES_AUTO ? BRANCHES_SAMPLE : wishes->branches;
+	const struct recorder *recorder = recorder_of(planner->machine);
+	const struct wishes *wishes = planner->wishes;
+	bool named_mode =
+		wishes->branches == BRANCHES_SAMPLE || wishes->branches == BRANCHES_SNAPSHOT;
+	struct sources *sources = &planner->plan->sources;
 
-	add_recorder(add_choice(plan, event, wishes), machine, mode,
-		     PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_TYPE_SAVE);
-	add_recorder(add_choice(plan, event, wishes), machine, mode, PERF_SAMPLE_BRANCH_ANY);
-}
+	planner->needs_recorder = named_mode || wishes->recorder_stacks;
+	planner->use = wishes->branches == BRANCHES_SNAPSHOT ? RECORD_SNAPSHOTS : RECORD_BRANCHES;
+	if (wishes->recorder_stacks)
+		planner->use = RECORD_CALL_STACKS;
 
-/* The user named a way to get branches, so there is no falling back to none. */
-static int plan_named_mode(const struct machine *machine, const struct wishes *wishes,
-			   const struct event *event, struct plan *plan, struct error *error)
-{
-	bool snapshot = wishes->branches == BRANCHES_SNAPSHOT;
-	const char *missing = why_no_recorder(machine);
-
-	if (!snapshot && event->type == PERF_TYPE_SOFTWARE)
+	if (named_mode && wishes->recorder_stacks)
 		return fail(
-			error, -EINVAL,
-			"%s carries no branch records: use --branches=snapshot, or a hardware event",
-			event->name);
-	if (missing)
-		return fail(error, -EOPNOTSUPP, "cannot record branches: %s", missing);
+			planner->error, ERROR_USAGE,
+			"the recorder holds either branches or calls: leave out --branches, or --stacks");
+	if (!recorder && planner->needs_recorder)
+		return fail(planner->error, -EOPNOTSUPP, "cannot record branches: %s",
+			    recorder_why_not(planner->machine));
+	if (planner->use == RECORD_SNAPSHOTS && !recorder->has_snapshots)
+		return fail(planner->error, -EOPNOTSUPP,
+			    "%s takes no snapshots: use --branches=sample", recorder->name);
+	if (planner->use == RECORD_CALL_STACKS && !recorder->has_call_stacks)
+		return fail(planner->error, -EOPNOTSUPP,
+			    "%s has no call-stack mode: leave out --stacks", recorder->name);
 
-	/* There, the snapshot would restart counters that the interrupt handler has stopped. */
-	if (snapshot && machine->architecture == ARCH_X86 && event->type == PERF_TYPE_HARDWARE) {
-		if (wishes->event)
-			return fail(
-				error, -EINVAL,
-				"a snapshot is not safe in the interrupt of an x86 counter such as %s: use --branches=sample, or --event cpu-clock",
-				event->name);
-		event = event_by_config(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
-	}
-	add_branch_choices(plan, machine, event, wishes);
+	if (wishes->recorder_stacks)
+		sources_set(sources, SOURCE_BRANCH_RECORDS, SOURCE_OFF, "--stacks=recorder");
+	else if (wishes->branches == BRANCHES_OFF)
+		sources_set(sources, SOURCE_BRANCH_RECORDS, SOURCE_OFF, "--branches=off");
+	else if (!recorder)
+		sources_set(sources, SOURCE_BRANCH_RECORDS, SOURCE_UNAVAILABLE,
+			    recorder_why_not(planner->machine));
+	if (wishes->recorder_stacks || wishes->branches != BRANCHES_OFF)
+		planner->recorder = recorder;
 	return 0;
 }
 
-/* Says why there will be no branch records, and returns true if that is so. */
-static bool rule_out_branches(const struct machine *machine, const struct wishes *wishes,
-			      const struct event *event, struct sources *sources)
+/* The event to sample when the user names none; NULL if precise sampling makes it needless. */
+static const char *default_event(struct planner *planner, const char *precise_event)
 {
-	if (wishes->branches == BRANCHES_OFF)
-		sources_set(sources, SOURCE_BRANCH_RECORDS, SOURCE_OFF, "--branches=off");
-	else if (why_no_recorder(machine))
-		sources_set(sources, SOURCE_BRANCH_RECORDS, SOURCE_UNAVAILABLE,
-			    why_no_recorder(machine));
-	else if (event->type == PERF_TYPE_SOFTWARE)
-		sources_set(sources, SOURCE_BRANCH_RECORDS, SOURCE_OFF,
-			    "a software event carries none: add --branches=snapshot");
-	else
-		return false;
-	return true;
+	const char *missing = machine_why_no_counters(planner->machine);
+	const struct recorder *recorder = planner->recorder;
+
+	if (missing)
+		sources_set(&planner->plan->sources, "cycles", SOURCE_UNAVAILABLE, missing);
+	if (planner->use == RECORD_SNAPSHOTS && planner->machine->architecture == ARCH_X86)
+		return "cpu-clock";
+	if (!precise_event)
+		return missing ? "cpu-clock" : "cycles";
+	/* IBS carries no branch records, so those need a core event beside it. */
+	return planner->machine->is_amd && recorder && !recorder->only_event ? "cycles" : NULL;
+}
+
+/* Says what a kind of sampling needs, if it was not asked for. Fails if it was, and is missing. */
+static int offer(struct planner *planner, const char *source, bool wanted, const char *events,
+		 const char *why_not)
+{
+	g_autofree char *hint = g_strconcat("add --", source, NULL);
+
+	if (wanted && !events)
+		return fail(planner->error, -EOPNOTSUPP, "cannot have --%s: %s", source, why_not);
+	sources_set(&planner->plan->sources, source, events ? SOURCE_OFF : SOURCE_UNAVAILABLE,
+		    events ? hint : why_not);
+	return 0;
+}
+
+static bool any_is_precise(const struct planner *planner)
+{
+	for (unsigned int i = 0; i < planner->nr_events; i++)
+		if (planner->events[i].most_precise || choice_is_ibs(&planner->events[i]))
+			return true;
+	return false;
+}
+
+static int gather_events(struct planner *planner)
+{
+	const struct wishes *wishes = planner->wishes;
+	const char *no_precise, *no_memory, *first = NULL;
+	const char *precise = precise_cycles(planner->machine, &no_precise);
+	const char *memory = precise_memory(planner->machine, &no_memory);
+	/* A core PMU makes the user's own events precise; IBS is an event more. */
+	bool add_precise =
+		wishes->precise && !(wishes->nr_events && precise_limit(planner->machine));
+	int r = 0;
+
+	if (!wishes->nr_events)
+		first = default_event(planner, add_precise ? precise : NULL);
+	if (first)
+		r = add_events(planner, first, false);
+	for (unsigned int i = 0; i < wishes->nr_events && r == 0; i++)
+		r = add_events(planner, wishes->events[i], true);
+
+	r = r ?: offer(planner, SOURCE_PRECISE, add_precise, precise, no_precise);
+	r = r ?: offer(planner, SOURCE_MEMORY, wishes->memory, memory, no_memory);
+	if (r == 0 && add_precise)
+		r = add_events(planner, precise, false);
+	if (r == 0 && wishes->precise && !any_is_precise(planner))
+		r = fail(
+			planner->error, -EOPNOTSUPP,
+			"a software event cannot be precise: add a hardware one, or leave out --precise");
+	if (r == 0 && wishes->memory)
+		r = add_events(planner, memory, false);
+	return r;
+}
+
+/* BRS works with one event only, which is added unless the user gave it. */
+static int add_own_carrier(struct planner *planner)
+{
+	const char *name = planner->recorder->only_event;
+	int r = add_events(planner, name, false);
+	struct perf_event_attr *attr;
+
+	if (r < 0)
+		return r;
+	planner->carrier = event_named(planner, name);
+	attr = &planner->carrier->parts[0].attr;
+	if (attr->freq)
+		attr->sample_period = (TAKEN_BRANCHES_PER_SECOND / attr->sample_freq) | 1;
+	attr->freq = 0;
+	attr->sample_period = MAX(attr->sample_period, BRS_MIN_PERIOD);
+	return 0;
+}
+
+/* One event reads the recorder: a second would count the same branches again. */
+static int pick_carrier(struct planner *planner)
+{
+	bool snapshot = planner->use == RECORD_SNAPSHOTS;
+	const char *first = planner->events[0].name;
+
+	if (!planner->recorder)
+		return 0;
+	if (planner->recorder->only_event &&
+	    (planner->needs_recorder || !planner->wishes->nr_events ||
+	     event_named(planner, planner->recorder->only_event)))
+		return add_own_carrier(planner);
+
+	for (unsigned int i = 0; i < planner->nr_events && !planner->recorder->only_event; i++) {
+		struct choice *event = &planner->events[i];
+
+		/* On x86, a snapshot would restart counters that the interrupt handler has stopped.
+		 */
+		if (choice_is_software(event) ?
+			    snapshot :
+			    !choice_is_ibs(event) &&
+				    !(snapshot && planner->machine->architecture == ARCH_X86)) {
+			planner->carrier = event;
+			return 0;
+		}
+	}
+
+	if (snapshot)
+		return fail(
+			planner->error, -EOPNOTSUPP,
+			"a snapshot is not safe in the interrupt of an x86 counter such as %s: use --branches=sample, or --event cpu-clock",
+			first);
+	if (planner->needs_recorder)
+		return fail(
+			planner->error, -EOPNOTSUPP,
+			"%s carries no branch records: add a core event such as cycles, or use --branches=snapshot",
+			first);
+	sources_set(
+		&planner->plan->sources, SOURCE_BRANCH_RECORDS, SOURCE_OFF,
+		"these events carry none: add --branches=sample, or for a software event --branches=snapshot");
+	return 0;
+}
+
+/* @types is -1 for a choice that does not read the recorder. */
+static void add_levels(const struct planner *planner, const struct choice *event, int types,
+		       GArray *choices)
+{
+	for (unsigned int level = event->most_precise + 1; level-- > event->least_precise;) {
+		struct choice choice = *event;
+
+		precise_set_level(&choice, level);
+		if (types >= 0)
+			recorder_attach(&choice, planner->machine, planner->use, types);
+		g_array_append_val(choices, choice);
+	}
+}
+
+/* Branch types go first, then branches; within each, precision falls level by level. */
+static void add_request(struct planner *planner, const struct choice *event)
+{
+	struct request *request = &planner->plan->requests[planner->plan->nr_requests++];
+	bool carries = event == planner->carrier;
+
+	request->choices = array_of(struct choice);
+	if (carries && planner->recorder->has_types && planner->use != RECORD_CALL_STACKS)
+		add_levels(planner, event, true, request->choices);
+	if (carries)
+		add_levels(planner, event, false, request->choices);
+
+	if (carries && planner->recorder->only_event)
+		request->is_optional = !planner->needs_recorder && !planner->wishes->nr_events;
+	else if (!carries || !planner->needs_recorder)
+		add_levels(planner, event, -1, request->choices);
+}
+
+/* A PMU may be listed and still not sample, so the default event has a last resort. */
+static int add_last_resort(struct planner *planner)
+{
+	const struct wishes *wishes = planner->wishes;
+	int r;
+
+	if (wishes->nr_events || wishes->precise || planner->needs_recorder ||
+	    choice_is_software(&planner->events[0]))
+		return 0;
+	r = add_events(planner, "cpu-clock", false);
+	if (r == 0)
+		g_array_append_vals(planner->plan->requests[0].choices,
+				    event_named(planner, "cpu-clock"), 1);
+	return r;
 }
 
 int plan_make(const struct machine *machine, const struct wishes *wishes, struct plan *plan,
 	      struct error *error)
 {
-	const struct event *event =
-		wishes->event ?: event_by_config(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES);
-	const char *missing = event->type == PERF_TYPE_HARDWARE ? why_no_counters(machine) : NULL;
+	struct planner planner = { machine, wishes, plan, error };
+	int r;
 
 	*plan = (struct plan){};
-	if (missing && wishes->event)
-		return fail(error, -ENOENT, "cannot sample %s: %s", event->name, missing);
-	if (missing)
-		sources_set(&plan->sources, event->name, SOURCE_UNAVAILABLE, missing);
-
-	if (machine->has_precise)
-		sources_set(&plan->sources, "precise", SOURCE_OFF,
-			    "the CPU has PEBS or IBS, which this version does not use");
-	else
-		sources_set(
-			&plan->sources, "precise", SOURCE_UNAVAILABLE,
-			"the kernel reports neither PEBS nor IBS: they take an Intel or AMD CPU, usually on bare metal");
-
-	if (wishes->branches == BRANCHES_SAMPLE || wishes->branches == BRANCHES_SNAPSHOT)
-		return plan_named_mode(machine, wishes, event, plan, error);
-
-	if (!rule_out_branches(machine, wishes, event, &plan->sources))
-		add_branch_choices(plan, machine, event, wishes);
-	if (!missing)
-		add_choice(plan, event, wishes);
-	if (!wishes->event)
-		add_choice(plan, event_by_config(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK),
-			   wishes);
-	return 0;
+	r = decide_recorder(&planner);
+	r = r ?: gather_events(&planner);
+	r = r ?: pick_carrier(&planner);
+	if (r < 0)
+		return r;
+	for (unsigned int i = 0; i < planner.nr_events; i++)
+		add_request(&planner, &planner.events[i]);
+	return add_last_resort(&planner);
 }
 
-struct perf_event_attr plan_attr_for_cpu(const struct machine *machine,
-					 const struct perf_event_attr *attr, unsigned int cpu)
+void plan_cleanup(struct plan *plan)
 {
-	struct perf_event_attr own = *attr;
+	while (plan->nr_requests)
+		g_array_unref(plan->requests[--plan->nr_requests].choices);
+}
 
-	/* Arm's driver finds the PMU from the CPU; on a hybrid x86 part, the event must name it. */
-	if (attr->type != PERF_TYPE_HARDWARE || machine->architecture != ARCH_X86 ||
-	    machine->cores->len < 2)
-		return own;
-	array_for_each(struct core_pmu, pmu, machine->cores)
-		if (cpus_has(&pmu->cpus, cpu))
-			own.config = attr->config | (uint64_t)pmu->type << PERF_PMU_TYPE_SHIFT;
-	return own;
+void plan_note_active(struct plan *plan)
+{
+	for (unsigned int i = 0; i < plan->nr_requests; i++) {
+		const struct choice *choice = plan_choice(plan, i);
+
+		sources_set(&plan->sources, choice->name, SOURCE_ACTIVE, NULL);
+		if (choice->flags & SAMPLE_CALL_STACK)
+			sources_set(&plan->sources, "recorder-stacks", SOURCE_ACTIVE, NULL);
+		else if (choice->flags & EVENT_BRANCHES)
+			sources_set(&plan->sources, SOURCE_BRANCH_RECORDS, SOURCE_ACTIVE, NULL);
+		if (choice_is_precise(choice))
+			sources_set(&plan->sources, SOURCE_PRECISE, SOURCE_ACTIVE, NULL);
+		if (choice->flags & (SAMPLE_MEMORY | SAMPLE_IBS_OP))
+			sources_set(&plan->sources, SOURCE_MEMORY, SOURCE_ACTIVE, NULL);
+	}
 }

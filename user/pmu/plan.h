@@ -2,11 +2,8 @@
 /* From a machine and the user's wishes to the events worth trying. Opens nothing. */
 #pragma once
 
-#include "pmu/event.h"
-#include "pmu/machine.h"
+#include "pmu/choice.h"
 #include "pmu/source.h"
-
-#define DEFAULT_FREQUENCY 99
 
 /* The name of the branch recorder among the sources; "branches" is an event. */
 #define SOURCE_BRANCH_RECORDS "branch-records"
@@ -19,33 +16,40 @@ enum branch_mode {
 };
 
 struct wishes {
-	const struct event *event; /* NULL: the best that the machine has */
+	const char *events[MAX_SAMPLED_EVENTS]; /* lists; none means the best that there is */
+	unsigned int nr_events;
 	enum branch_mode branches;
+	bool recorder_stacks; /* user stacks come from the recorder, in place of branches */
+	bool precise;
+	bool memory;
 	uint64_t frequency; /* 0: DEFAULT_FREQUENCY, unless there is a period */
 	uint64_t period;
 };
 
-/* One way to sample. */
-struct choice {
-	const struct event *event;
-	struct perf_event_attr attr;
-	enum branch_mode branches; /* never BRANCHES_AUTO */
-	unsigned int branch_depth;
-	bool stale_tails; /* see SAMPLE_STALE_TAIL */
-	struct perf_event_attr
-		companion; /* keeps the recorder on; its size is 0 if there is none */
+/* One event to sample. */
+struct request {
+	GArray *choices;  /* struct choice, best first */
+	bool is_optional; /* the agent runs even if no choice opens */
 };
 
 struct plan {
-	struct choice choices[4]; /* best first */
-	size_t nr_choices;
-	struct sources sources; /* those known to be missing without trying */
+	struct request requests[MAX_SAMPLED_EVENTS];
+	unsigned int nr_requests;
+	struct sources sources; /* at first, those known to be missing without trying */
 };
 
-/* Fails if the user asked by name for something that the machine lacks. */
+/*
+ * Fails if the user asked by name for something that the machine lacks; with ERROR_USAGE if the
+ * wishes make no sense. The plan points into @machine, and needs plan_cleanup() in any case.
+ */
 int plan_make(const struct machine *machine, const struct wishes *wishes, struct plan *plan,
 	      struct error *error);
+void plan_cleanup(struct plan *plan);
 
-/* @attr as it must be opened on @cpu. */
-struct perf_event_attr plan_attr_for_cpu(const struct machine *machine,
-					 const struct perf_event_attr *attr, unsigned int cpu);
+static inline struct choice *plan_choice(const struct plan *plan, unsigned int request)
+{
+	return &g_array_index(plan->requests[request].choices, struct choice, 0);
+}
+
+/* Marks the sources that the first choice of each request draws on as active. */
+void plan_note_active(struct plan *plan);

@@ -20,6 +20,19 @@ static uint32_t add_location(const struct builder *builder, const struct sightin
 	return builder->profile->locations->len - 1;
 }
 
+/*
+ * The index of the first caller. A stack starts where the interrupt came, and by then a precise
+ * sample's thread may have entered the kernel or left it.
+ */
+static uint32_t first_caller(const struct counted_stack *stack, uint64_t ip)
+{
+	bool in_kernel = ip >= KERNEL_HALF;
+
+	if (in_kernel && !stack->nr_kernel)
+		return 0;
+	return !in_kernel && stack->frames[0] >= KERNEL_HALF ? stack->nr_kernel + 1 : 1;
+}
+
 static void add_sample(const struct builder *builder, const struct counted_sample *counted,
 		       const char *event)
 {
@@ -28,7 +41,6 @@ static void add_sample(const struct builder *builder, const struct counted_sampl
 		.event = event,
 		.service = builder->owners[counted->seen.context].service,
 		.location = add_location(builder, &counted->seen, counted->ip),
-		.depth = stack ? stack->nr_frames : 1,
 		.period = counted->period,
 		.count = counted->count,
 		.exact = counted->exact,
@@ -38,9 +50,24 @@ static void add_sample(const struct builder *builder, const struct counted_sampl
 	 * A return address may be the first byte of the next function, so step back into the call.
 	 * The first user frame is none: it is where the kernel was entered.
 	 */
-	for (uint32_t i = 1; stack && i < stack->nr_frames; i++)
-		add_location(builder, &counted->seen, stack->frames[i] - (i != stack->nr_kernel));
+	if (stack)
+		for (uint32_t i = first_caller(stack, counted->ip); i < stack->nr_frames; i++)
+			add_location(builder, &counted->seen,
+				     stack->frames[i] - (i != stack->nr_kernel));
+	sample.depth = builder->profile->locations->len - sample.location;
 	g_array_append_val(builder->profile->samples, sample);
+}
+
+static void add_instruction(const struct builder *builder,
+			    const struct counted_instruction *counted)
+{
+	struct profile_instruction instruction = {
+		.service = builder->owners[counted->seen.context].service,
+		.location = add_location(builder, &counted->seen, counted->ip),
+		.facts = counted->facts,
+	};
+
+	g_array_append_val(builder->profile->instructions, instruction);
 }
 
 static void add_branch(const struct builder *builder, const struct counted_branch *counted)
@@ -65,6 +92,7 @@ struct profile *profile_build(const struct counts *counts, const struct attribut
 
 	profile->samples = array_of(struct profile_sample);
 	profile->branches = array_of(struct profile_branch);
+	profile->instructions = array_of(struct profile_instruction);
 	profile->locations = array_of(struct location);
 	profile->names = g_ptr_array_new_with_free_func(name_destroy);
 	memcpy(profile->drops, counts->drops, sizeof(profile->drops));
@@ -78,6 +106,8 @@ struct profile *profile_build(const struct counts *counts, const struct attribut
 		add_sample(&builder, sample, events[contexts[sample->seen.context].key.event]);
 	array_for_each(struct counted_branch, branch, counts->branches)
 		add_branch(&builder, branch);
+	array_for_each(struct counted_instruction, instruction, counts->instructions)
+		add_instruction(&builder, instruction);
 	return profile;
 }
 
@@ -89,6 +119,7 @@ void profile_free(struct profile *profile)
 		object_release(location->object);
 	g_array_unref(profile->samples);
 	g_array_unref(profile->branches);
+	g_array_unref(profile->instructions);
 	g_array_unref(profile->locations);
 	g_ptr_array_unref(profile->names);
 	g_free(profile);

@@ -20,10 +20,17 @@ struct profile_branch {
 	struct branch_facts facts;
 };
 
+struct profile_instruction {
+	const char *service;
+	uint32_t location;
+	struct precise_facts facts;
+};
+
 /* Rows may repeat a key; whoever reads them adds them up. */
 struct profile {
-	GArray *samples;   /* struct profile_sample */
-	GArray *branches;  /* struct profile_branch */
+	GArray *samples;      /* struct profile_sample */
+	GArray *branches;     /* struct profile_branch */
+	GArray *instructions; /* struct profile_instruction */
 	GArray *locations; /* struct location. That of a caller is inside its call instruction. */
 	GPtrArray *names;  /* the references behind the events and services */
 	uint64_t drops[NR_DROPS];

@@ -166,6 +166,8 @@ static int load_entry(struct program *program, const struct program_options *opt
 	bpf_map__set_max_entries(skeleton->maps.samples,
 				 options->replay ? REPLAY_BATCH : program->nr_cpus);
 	bpf_map__set_max_entries(skeleton->maps.scratches, program->nr_cpus);
+	bpf_map__set_max_entries(skeleton->maps.event_numbers,
+				 program->nr_cpus * MAX_SAMPLED_EVENTS);
 	bpf_map__set_max_entries(skeleton->maps.rings, program->nr_cpus);
 	bpf_map__set_inner_map_fd(skeleton->maps.active_bank, program->banks[0].fd);
 	bpf_map__set_inner_map_fd(skeleton->maps.rings, program->ring_fds[0]);
@@ -233,6 +235,17 @@ int program_activate(struct program *program, unsigned int bank, struct error *e
 				&program->banks[bank].fd, BPF_ANY) < 0)
 		return fail_errno(error, "cannot swap the BPF tables: %m");
 	return 0;
+}
+
+int program_add_event(struct program *program, uint64_t id, uint32_t number)
+{
+	return bpf_map_update_elem(bpf_map__fd(program->skeleton->maps.event_numbers), &id, &number,
+				   BPF_ANY);
+}
+
+void program_remove_event(struct program *program, uint64_t id)
+{
+	bpf_map_delete_elem(bpf_map__fd(program->skeleton->maps.event_numbers), &id);
 }
 
 int program_replay(struct program *program, unsigned int nr, struct error *error)

@@ -48,6 +48,10 @@ static inline struct skid_bank *program_bank(const struct program *program, unsi
 /* Makes @bank the one that is counted into. On return, no program still uses the other. */
 int program_activate(struct program *program, unsigned int bank, struct error *error);
 
+/* Tells the live program which of the settings' events the perf event with this @id is. */
+int program_add_event(struct program *program, uint64_t id, uint32_t number);
+void program_remove_event(struct program *program, uint64_t id);
+
 /* Accounts the first @nr samples of the batch. The ring holds what one call can send. */
 int program_replay(struct program *program, unsigned int nr, struct error *error);
 

@@ -90,17 +90,8 @@ static void skip_registers(struct cursor *cursor, uint64_t mask)
 		skip_words(cursor, count_of(mask, UINT64_MAX));
 }
 
-static void push_frame(struct skid_stack *stack, uint64_t address, bool in_kernel)
-{
-	if (stack->nr_frames == MAX_FRAMES)
-		return;
-	stack->frames[stack->nr_frames++] = address;
-	if (in_kernel)
-		stack->nr_kernel = stack->nr_frames;
-}
-
 /* Markers in the chain say whose frames follow. */
-static void decode_callchain(struct cursor *cursor, struct skid_sample *sample, bool ip_in_kernel)
+static void decode_callchain(struct cursor *cursor, struct skid_stack *stack)
 {
 	uint64_t nr = cursor_u64(cursor), part = PERF_CONTEXT_USER;
 
@@ -109,28 +100,36 @@ static void decode_callchain(struct cursor *cursor, struct skid_sample *sample, 
 
 		if (address >= PERF_CONTEXT_MAX) {
 			part = address;
-			continue;
+		} else if ((part == PERF_CONTEXT_KERNEL || part == PERF_CONTEXT_USER) &&
+			   stack->nr_frames < MAX_FRAMES) {
+			stack->frames[stack->nr_frames++] = address;
+			if (part == PERF_CONTEXT_KERNEL)
+				stack->nr_kernel = stack->nr_frames;
 		}
-		if (part != PERF_CONTEXT_KERNEL && part != PERF_CONTEXT_USER)
-			continue;
-		if (!sample->stack.nr_frames && ip_in_kernel && part == PERF_CONTEXT_USER)
-			push_frame(&sample->stack, sample->ip, true);
-		push_frame(&sample->stack, address, part == PERF_CONTEXT_KERNEL);
 	}
 }
 
-/* In call-stack mode the records are the calls still open, not the branches last taken. */
-static void branches_to_frames(struct skid_sample *sample, bool ip_in_kernel)
+static void decode_raw(struct cursor *cursor, const struct header *header,
+		       const struct perf_event_attr *attr, struct skid_sample *sample)
 {
-	struct skid_stack *stack = &sample->stack;
+	uint32_t size = cursor_u32(cursor);
+	const void *raw = cursor_take(cursor, size, 1);
+	/* On AMD, the kernel hands precise core events to IBS. */
+	bool forwarded = attr->precise_ip &&
+			 (attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_RAW);
 
-	if (!stack->nr_frames)
-		push_frame(stack, sample->ip, ip_in_kernel);
-	stack->nr_frames = MIN(stack->nr_frames, stack->nr_kernel + 1);
-	/* Like a return address, a frame must point past the first byte of its call. */
-	for (uint32_t i = 0; i < sample->nr_branches; i++)
-		push_frame(stack, sample->branches[i].from + 1, false);
-	sample->nr_branches = 0;
+	if (!raw)
+		return;
+	if (header->ibs_op_type && (attr->type == header->ibs_op_type || forwarded) &&
+	    size >= IBS_OP_SIZE)
+		sample->flags |= SAMPLE_IBS_OP;
+	else if (header->ibs_fetch_type && attr->type == header->ibs_fetch_type &&
+		 size >= IBS_FETCH_SIZE)
+		sample->flags |= SAMPLE_IBS_FETCH;
+	else
+		return;
+	sample->quirks = header->quirks;
+	memcpy((char *)&sample->ibs + offsetof(struct skid_ibs, caps), raw, MIN(size, IBS_OP_SIZE));
 }
 
 static int decode_branches(struct cursor *cursor, uint64_t filter, struct skid_sample *sample)
@@ -154,7 +153,7 @@ static int decode_branches(struct cursor *cursor, uint64_t filter, struct skid_s
 static void decode_rest(struct cursor *cursor, const struct perf_event_attr *attr,
 			struct skid_sample *sample)
 {
-	uint64_t type = attr->sample_type;
+	uint64_t type = attr->sample_type, weight, source;
 
 	if (type & PERF_SAMPLE_REGS_USER)
 		skip_registers(cursor, attr->sample_regs_user);
@@ -164,8 +163,15 @@ static void decode_rest(struct cursor *cursor, const struct perf_event_attr *att
 		cursor_take(cursor, size, 1);
 		skip_words(cursor, size != 0);
 	}
-	skip_words(cursor, !!(type & PERF_SAMPLE_WEIGHT_TYPE) +
-				   count_of(type, PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION));
+	weight = type & PERF_SAMPLE_WEIGHT_TYPE ? cursor_u64(cursor) : 0;
+	source = type & PERF_SAMPLE_DATA_SRC ? cursor_u64(cursor) : 0;
+	/* Raw IBS data says all that these two do, and more. */
+	if (source && !(sample->flags & SAMPLE_HAS_FACTS)) {
+		sample->flags |= SAMPLE_MEMORY;
+		sample->memory.source = source;
+		sample->memory.weight = weight;
+	}
+	skip_words(cursor, count_of(type, PERF_SAMPLE_TRANSACTION));
 	if (type & PERF_SAMPLE_REGS_INTR)
 		skip_registers(cursor, attr->sample_regs_intr);
 	skip_words(cursor, count_of(type, PERF_SAMPLE_PHYS_ADDR));
@@ -173,15 +179,16 @@ static void decode_rest(struct cursor *cursor, const struct perf_event_attr *att
 		sample->context.cgroup = cursor_u64(cursor);
 }
 
-int decode_sample(const struct perf_event_attr *attr, const struct perf_event_header *record,
+int decode_sample(const struct header *header, int event, const struct perf_event_header *record,
 		  struct skid_sample *sample)
 {
+	const struct perf_event_attr *attr = header_attr(header, event);
 	uint16_t mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	struct cursor cursor = cursor_after_header(record);
 	uint64_t type = attr->sample_type;
 	int left_out = 0;
 
-	sample->context = (struct skid_context){ .pid = PID_FOREIGN };
+	sample->context = (struct skid_context){ .pid = PID_FOREIGN, .event = event };
 	if (mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER)
 		sample->context.flags = CONTEXT_IN_GUEST;
 	sample->flags = record->misc & PERF_RECORD_MISC_EXACT_IP ? SAMPLE_EXACT : 0;
@@ -201,13 +208,13 @@ int decode_sample(const struct perf_event_attr *attr, const struct perf_event_he
 	if (type & PERF_SAMPLE_READ)
 		skip_counter_values(&cursor, attr->read_format);
 	if (type & PERF_SAMPLE_CALLCHAIN)
-		decode_callchain(&cursor, sample, mode == PERF_RECORD_MISC_KERNEL);
+		decode_callchain(&cursor, &sample->stack);
 	if (type & PERF_SAMPLE_RAW)
-		cursor_take(&cursor, cursor_u32(&cursor), 1);
+		decode_raw(&cursor, header, attr, sample);
 	if (type & PERF_SAMPLE_BRANCH_STACK)
 		left_out = decode_branches(&cursor, attr->branch_sample_type, sample);
 	if (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)
-		branches_to_frames(sample, mode == PERF_RECORD_MISC_KERNEL);
+		sample->flags |= SAMPLE_CALL_STACK;
 	decode_rest(&cursor, attr, sample);
 	return cursor.overrun ? -EBADMSG : left_out;
 }

@@ -13,8 +13,8 @@ bool decode_time(const struct perf_event_attr *attr, const struct perf_event_hea
 		 uint64_t *time);
 
 /*
- * Fills @sample, all but its time, event and generation. Returns how many branch records did not
+ * Fills @sample, all but its time and generation. Returns how many branch records did not
  * fit, or -EBADMSG.
  */
-int decode_sample(const struct perf_event_attr *attr, const struct perf_event_header *record,
+int decode_sample(const struct header *header, int event, const struct perf_event_header *record,
 		  struct skid_sample *sample);

@@ -3,6 +3,7 @@
 
 #include "base/name.h"
 #include "pmu/event.h"
+#include "pmu/precise.h"
 #include "replay/records.h"
 #include "sideband/sideband.h"
 
@@ -140,6 +141,28 @@ static void add_names(struct header *header, struct cursor *cursor)
 	}
 }
 
+static void add_pmus(struct header *header, struct cursor *cursor)
+{
+	for (uint32_t left = cursor_u32(cursor); left && !cursor->overrun; left--) {
+		uint32_t type = cursor_u32(cursor);
+		const char *name = counted_string(cursor);
+
+		if (g_str_equal(name, "ibs_op"))
+			header->ibs_op_type = type;
+		if (g_str_equal(name, "ibs_fetch"))
+			header->ibs_fetch_type = type;
+	}
+}
+
+/* On x86, "VENDOR,FAMILY,MODEL,STEPPING". */
+static void add_cpu(struct header *header, const char *cpuid)
+{
+	unsigned int family, model;
+
+	if (sscanf(cpuid, "AuthenticAMD,%4u,%4u", &family, &model) == 2)
+		header->quirks = ibs_quirks(family, model);
+}
+
 bool header_add_feature(struct header *header, uint64_t feature, struct cursor contents)
 {
 	struct utsname system = {};
@@ -153,6 +176,12 @@ bool header_add_feature(struct header *header, uint64_t feature, struct cursor c
 		break;
 	case FEATURE_OSRELEASE:
 		header->same_release = g_str_equal(counted_string(&contents), system.release);
+		break;
+	case FEATURE_CPUID:
+		add_cpu(header, counted_string(&contents));
+		break;
+	case FEATURE_PMU_MAPPINGS:
+		add_pmus(header, &contents);
 		break;
 	case FEATURE_EVENT_DESC:
 		add_names(header, &contents);

@@ -16,7 +16,9 @@ enum feature {
 	FEATURE_BUILD_ID = 2,
 	FEATURE_HOSTNAME = 3,
 	FEATURE_OSRELEASE = 4,
+	FEATURE_CPUID = 9,
 	FEATURE_EVENT_DESC = 12,
+	FEATURE_PMU_MAPPINGS = 16,
 	FEATURE_DIR_FORMAT = 24,
 };
 
@@ -25,6 +27,9 @@ struct header {
 	GPtrArray *names;      /* of the events */
 	GHashTable *ids;       /* from the ID in a record to the event's index */
 	GHashTable *build_ids; /* from path to struct build_id */
+	uint32_t ibs_op_type;  /* of those PMUs on the recorded machine; 0 if it had none */
+	uint32_t ibs_fetch_type;
+	uint16_t quirks;
 	bool same_host;
 	bool same_release;
 };

@@ -107,7 +107,7 @@ static int read_features(struct recording *recording, const struct file_header *
 			break;
 		}
 		entry += sizeof(section);
-		if (feature > FEATURE_EVENT_DESC || !section.size)
+		if (feature > FEATURE_PMU_MAPPINGS || !section.size)
 			continue;
 
 		r = read_section(recording, section, &contents, error);

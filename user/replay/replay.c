@@ -33,14 +33,12 @@ static int play_sample(struct player *player, const struct perf_event_header *re
 {
 	const struct header *header = &player->recording->header;
 	struct skid_sample *sample = player->replay->slot;
-	int event = decode_event(header, record);
-	int r = decode_sample(header_attr(header, event), record, sample);
+	int r = decode_sample(header, decode_event(header, record), record, sample);
 
 	if (r < 0)
 		return recording_corrupt(player->recording, "a sample is too short for its fields",
 					 player->error);
 	sample->time = player->now;
-	sample->context.event = event;
 	sample->context.generation = *generation_of(player, sample->context.pid);
 	player->replay->drops[DROP_BRANCH_TOO_DEEP] += r;
 	player->replay->nr_samples++;

@@ -6,11 +6,42 @@
 #include <inttypes.h>
 #include <sys/syscall.h>
 
-int perf_open(const struct perf_event_attr *attr, unsigned int cpu)
+static int open_in_group(const struct perf_event_attr *attr, unsigned int cpu, int leader)
 {
-	long fd = syscall(SYS_perf_event_open, attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	long fd = syscall(SYS_perf_event_open, attr, -1, cpu, leader, PERF_FLAG_FD_CLOEXEC);
 
 	return fd < 0 ? negative_errno() : (int)fd;
+}
+
+int perf_open(const struct perf_event_attr *attr, unsigned int cpu)
+{
+	return open_in_group(attr, cpu, -1);
+}
+
+int part_open(const struct part *part, unsigned int cpu, struct opened *opened)
+{
+	struct perf_event_attr attr = part->attr, helper = part->helper;
+	int r;
+
+	*opened = (struct opened){ -1, -1 };
+	attr.disabled = helper.disabled = 1;
+	if (helper.size) {
+		r = perf_open(&helper, cpu);
+		if (r < 0)
+			return r;
+		opened->helper_fd = r;
+	}
+	r = open_in_group(&attr, cpu, part->helper_leads ? opened->helper_fd : -1);
+	if (r < 0)
+		return r;
+	opened->fd = r;
+	return 0;
+}
+
+void opened_cleanup(struct opened *opened)
+{
+	fd_cleanup(&opened->fd);
+	fd_cleanup(&opened->helper_fd);
 }
 
 static bool is_denied(int r)
@@ -38,53 +69,34 @@ int perf_open_failed(int r, const char *what, struct error *error)
 	return fail(error, r, "cannot open %s: %s", what, strerror(-r));
 }
 
-static int try_on_cpu(const struct machine *machine, const struct perf_event_attr *attr,
-		      unsigned int cpu)
-{
-	struct perf_event_attr own = plan_attr_for_cpu(machine, attr, cpu);
-	int fd = perf_open(&own, cpu);
-
-	if (fd < 0)
-		return fd;
-	close(fd);
-	return 0;
-}
-
 /* One online CPU stands for all those of its kind. */
-static int try_attr(const struct machine *machine, const struct perf_event_attr *attr)
+static int try_part(const struct part *part)
 {
-	struct cpus online;
-	int r = 0;
+	owned(opened) struct opened opened = { -1, -1 };
+	struct cpus online, own;
 
 	if (!cpus_read(&online, "online"))
 		return -ENODEV;
-	if (attr->type == PERF_TYPE_SOFTWARE)
-		return try_on_cpu(machine, attr, cpus_limit(&online) - 1);
-
-	array_for_each(struct core_pmu, pmu, machine->cores) {
-		unsigned int cpu = 0;
-
-		while (cpu < MAX_CPUS && !(cpus_has(&pmu->cpus, cpu) && cpus_has(&online, cpu)))
-			cpu++;
-		if (r == 0 && cpu < MAX_CPUS)
-			r = try_on_cpu(machine, attr, cpu);
-	}
-	return r;
+	part_read_cpus(part, &own);
+	for (unsigned int cpu = 0; cpu < MAX_CPUS; cpu++)
+		if (cpus_has(&own, cpu) && cpus_has(&online, cpu))
+			return part_open(part, cpu, &opened);
+	return 0;
 }
 
-static int try_choice(const struct machine *machine, const struct choice *choice,
-		      struct error *error)
+static int try_choice(const struct choice *choice, struct error *error)
 {
-	bool branches = choice->branches != BRANCHES_OFF;
-	g_autofree char *what =
-		g_strconcat(choice->event->name, branches ? " with branch records" : "", NULL);
-	int r = try_attr(machine, &choice->attr);
+	g_autofree char *what = g_strconcat(
+		choice->name, choice->flags & EVENT_BRANCHES ? " with the branch recorder" : "",
+		NULL);
 
-	if (r == 0 && choice->companion.size)
-		r = try_attr(machine, &choice->companion);
-	if (r < 0)
-		return perf_open_failed(r, what, error);
-	return choice->branches == BRANCHES_SNAPSHOT ? program_check_snapshot(error) : 0;
+	choice_for_each_part(const struct part, part, choice) {
+		int r = try_part(part);
+
+		if (r < 0)
+			return perf_open_failed(r, what, error);
+	}
+	return choice->snapshot ? program_check_snapshot(error) : 0;
 }
 
 static int check_frequency(const struct perf_event_attr *attr, struct error *error)
@@ -100,35 +112,42 @@ static int check_frequency(const struct perf_event_attr *attr, struct error *err
 	return 0;
 }
 
-int choose(const struct machine *machine, const struct wishes *wishes, struct choice *result,
-	   struct sources *sources, struct error *error)
+/* Takes the choices that fail off the front of the request. */
+static int try_request(struct plan *plan, unsigned int index, struct error *error)
 {
-	struct plan plan;
-	int r;
+	GArray *choices = plan->requests[index].choices;
+	int r = check_frequency(&plan_choice(plan, index)->parts[0].attr, error);
 
-	r = plan_make(machine, wishes, &plan, error);
 	if (r < 0)
 		return r;
-	*sources = plan.sources;
-	r = check_frequency(&plan.choices[0].attr, error);
-	if (r < 0)
-		return r;
+	while (choices->len) {
+		const struct choice *choice = plan_choice(plan, index);
 
-	for (size_t i = 0; i < plan.nr_choices && !is_denied(r); i++) {
-		const struct choice *choice = &plan.choices[i];
-		bool branches = choice->branches != BRANCHES_OFF;
-
-		r = try_choice(machine, choice, error);
-		if (r < 0) {
-			sources_set(sources, branches ? SOURCE_BRANCH_RECORDS : choice->event->name,
-				    SOURCE_UNAVAILABLE, error->text);
-			continue;
-		}
-		sources_set(sources, choice->event->name, SOURCE_ACTIVE, NULL);
-		if (branches)
-			sources_set(sources, SOURCE_BRANCH_RECORDS, SOURCE_ACTIVE, NULL);
-		*result = *choice;
-		return 0;
+		r = try_choice(choice, error);
+		if (r == 0 || is_denied(r))
+			break;
+		sources_set(&plan->sources,
+			    choice->flags & EVENT_BRANCHES ? SOURCE_BRANCH_RECORDS : choice->name,
+			    SOURCE_UNAVAILABLE, error->text);
+		g_array_remove_index(choices, 0);
 	}
+	return r;
+}
+
+int choose(const struct machine *machine, const struct wishes *wishes, struct plan *plan,
+	   struct error *error)
+{
+	int r = plan_make(machine, wishes, plan, error);
+
+	for (unsigned int i = 0; r == 0 && i < plan->nr_requests; i++) {
+		r = try_request(plan, i, error);
+		/* Only the last request is ever optional. */
+		if (r < 0 && plan->requests[i].is_optional && !is_denied(r)) {
+			g_array_unref(plan->requests[--plan->nr_requests].choices);
+			r = 0;
+		}
+	}
+	if (r == 0)
+		plan_note_active(plan);
 	return r;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Finds the best choice of a plan that the kernel accepts. */
+/* Opens perf events, and finds the best choices of a plan that the kernel accepts. */
 #pragma once
 
 #include "pmu/plan.h"
@@ -10,6 +10,19 @@ int perf_open(const struct perf_event_attr *attr, unsigned int cpu);
 /* Explains a failure @r of perf_open(), and returns it. */
 int perf_open_failed(int r, const char *what, struct error *error);
 
-/* Leaves nothing open. @sources says what is active, and why the better choices are not. */
-int choose(const struct machine *machine, const struct wishes *wishes, struct choice *result,
-	   struct sources *sources, struct error *error);
+/* A part of a choice on one CPU. A descriptor is -1 when it is not open. */
+struct opened {
+	int fd;
+	int helper_fd;
+};
+
+/* Both events start disabled. @opened needs opened_cleanup() whatever the result. */
+int part_open(const struct part *part, unsigned int cpu, struct opened *opened);
+void opened_cleanup(struct opened *opened);
+
+/*
+ * Makes a plan in which the first choice of each request is one that opens, and whose sources say
+ * why the better ones do not. Leaves nothing open. The plan needs plan_cleanup() in any case.
+ */
+int choose(const struct machine *machine, const struct wishes *wishes, struct plan *plan,
+	   struct error *error);

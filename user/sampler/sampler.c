@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "sampler/sampler.h"
 
+#include "pmu/precise.h"
 #include "sampler/choose.h"
 #include "sampler/proc.h"
 
@@ -9,21 +10,29 @@
 #define SOURCE_ALL_CPUS "all-cpus"
 #define UEVENT_COUNT	"/sys/kernel/uevent_seqnum"
 
-struct sampler_cpu {
-	int event_fd;
-	int companion_fd;
+struct sampler_event {
+	struct opened opened;
+	uint64_t id; /* perf's */
 };
 
-int sampler_settings(const struct choice *choice, struct skid_settings *settings,
-		     struct sources *sources, struct error *error)
+int sampler_settings(const struct machine *machine, struct plan *plan,
+		     struct skid_settings *settings, struct error *error)
 {
 	int r = proc_pid_namespace(&settings->pid_namespace, error);
+	struct sources *sources = &plan->sources;
 
 	if (r < 0)
 		return r;
-	settings->max_branches = choice->branch_depth;
-	settings->snapshot = choice->branches == BRANCHES_SNAPSHOT;
-	settings->stale_tails = choice->stale_tails;
+	settings->nr_events = plan->nr_requests;
+	settings->quirks = machine->is_amd ? ibs_quirks(machine->family, machine->model) : 0;
+	for (unsigned int i = 0; i < plan->nr_requests; i++) {
+		const struct choice *choice = plan_choice(plan, i);
+
+		settings->event_flags[i] = choice->flags;
+		settings->features |= choice->flags;
+		settings->snapshot |= choice->snapshot;
+		settings->max_branches = MAX(settings->max_branches, choice->branch_depth);
+	}
 
 	if (settings->pid_namespace)
 		sources_set(
@@ -39,47 +48,67 @@ int sampler_settings(const struct choice *choice, struct skid_settings *settings
 	return 0;
 }
 
-static void close_cpu(struct sampler_cpu *cpu)
+static struct sampler_event *event_at(const struct sampler *sampler, unsigned int cpu,
+				      unsigned int number)
 {
-	fd_cleanup(&cpu->event_fd);
-	fd_cleanup(&cpu->companion_fd);
+	return &sampler->events[cpu * sampler->plan.nr_requests + number];
 }
 
-/* @program_fd is -1 for an event that only has to run. */
-static int start_event(const struct sampler *sampler, const struct perf_event_attr *attr,
-		       unsigned int cpu, int program_fd, int *result)
+static void close_cpu(struct sampler *sampler, unsigned int cpu)
 {
-	struct perf_event_attr own = plan_attr_for_cpu(sampler->machine, attr, cpu);
-	owned(fd) int fd = perf_open(&own, cpu);
+	for (unsigned int number = 0; number < sampler->plan.nr_requests; number++) {
+		struct sampler_event *event = event_at(sampler, cpu, number);
 
-	if (fd < 0)
-		return fd;
-	if ((program_fd >= 0 && ioctl(fd, PERF_EVENT_IOC_SET_BPF, program_fd) < 0) ||
-	    ioctl(fd, PERF_EVENT_IOC_ENABLE, 0) < 0)
-		return negative_errno();
-	*result = fd_take(&fd);
-	return 0;
+		if (event->opened.fd >= 0)
+			program_remove_event(sampler->program, event->id);
+		opened_cleanup(&event->opened);
+	}
 }
 
-static int start_cpu(struct sampler *sampler, unsigned int cpu)
+static int start_event(struct sampler *sampler, const struct part *part, unsigned int cpu,
+		       unsigned int number)
 {
-	const struct choice *choice = &sampler->choice;
-	struct sampler_cpu *events = &sampler->cpus[cpu];
-	int r = 0;
+	struct sampler_event *event = event_at(sampler, cpu, number);
+	owned(opened) struct opened opened;
+	int r = part_open(part, cpu, &opened);
 
-	close_cpu(events);
-	if (choice->companion.size)
-		r = start_event(sampler, &choice->companion, cpu, -1, &events->companion_fd);
 	if (r < 0)
 		return r;
-	return start_event(sampler, &choice->attr, cpu, sampler->program->entry_fd,
-			   &events->event_fd);
+	if (ioctl(opened.fd, PERF_EVENT_IOC_ID, &event->id) < 0 ||
+	    ioctl(opened.fd, PERF_EVENT_IOC_SET_BPF, sampler->program->entry_fd) < 0 ||
+	    program_add_event(sampler->program, event->id, number) < 0)
+		return negative_errno();
+
+	event->opened = (struct opened){ fd_take(&opened.fd), fd_take(&opened.helper_fd) };
+	if ((part->helper.size && ioctl(event->opened.helper_fd, PERF_EVENT_IOC_ENABLE, 0) < 0) ||
+	    ioctl(event->opened.fd, PERF_EVENT_IOC_ENABLE, 0) < 0)
+		return negative_errno();
+	return 0;
 }
 
 /* One that has gone offline meanwhile is no failure. Returns the first that is. */
 static int first_failure(int so_far, int r)
 {
 	return so_far < 0 || r == -ENODEV ? so_far : r;
+}
+
+/* Starts the event wherever it is not running. */
+static int start_choice(struct sampler *sampler, unsigned int number, const struct cpus *online,
+			struct error *error)
+{
+	const struct choice *choice = plan_choice(&sampler->plan, number);
+	int r = 0;
+
+	choice_for_each_part(const struct part, part, choice) {
+		struct cpus own;
+
+		part_read_cpus(part, &own);
+		for (unsigned int cpu = 0; cpu < sampler->program->nr_cpus; cpu++)
+			if (cpus_has(online, cpu) && cpus_has(&own, cpu) &&
+			    event_at(sampler, cpu, number)->opened.fd < 0)
+				r = first_failure(r, start_event(sampler, part, cpu, number));
+	}
+	return r < 0 ? perf_open_failed(r, choice->name, error) : 0;
 }
 
 /* Starts every online CPU that is new, or has been offline since it was started. */
@@ -95,18 +124,19 @@ static int start_cpus(struct sampler *sampler, struct error *error)
 	for (unsigned int cpu = 0; cpu < nr_cpus; cpu++) {
 		if (!cpus_has(&online, cpu) || watcher_has_cpu(sampler->watcher, cpu))
 			continue;
-		close_cpu(&sampler->cpus[cpu]);
+		close_cpu(sampler, cpu);
 		r = first_failure(r, watcher_add_cpu(sampler->watcher, cpu, sampler->last_update));
 	}
 
+	if (r < 0)
+		perf_open_failed(r, "perf's side-band records", error);
+
 	/* Before the events start, so that their first samples already have names. */
 	watcher_poll(sampler->watcher);
-	for (unsigned int cpu = 0; cpu < nr_cpus; cpu++)
-		if (cpus_has(&online, cpu) && sampler->cpus[cpu].event_fd < 0)
-			r = first_failure(r, start_cpu(sampler, cpu));
-
+	for (unsigned int number = 0; number < sampler->plan.nr_requests; number++)
+		r = first_failure(r, start_choice(sampler, number, &online, error));
 	if (r < 0)
-		return perf_open_failed(r, sampler->choice.event->name, error);
+		return r;
 	if (cpus_limit(&online) > nr_cpus)
 		return fail(error, -ERANGE,
 			    "CPUs were added to the machine: restart the agent to sample them");
@@ -118,6 +148,7 @@ static int load_program(struct sampler *sampler, const struct sampler_options *o
 {
 	struct program_options program = { .table_slots = options->table_slots };
 	struct cpus present;
+	size_t nr_events;
 	int r;
 
 	/* Not the possible CPUs: hypervisors declare hundreds, and each would cost a megabyte. */
@@ -125,7 +156,7 @@ static int load_program(struct sampler *sampler, const struct sampler_options *o
 		return fail(error, -ENOENT, "cannot list the CPUs: mount sysfs on /sys");
 	program.nr_cpus = cpus_limit(&present);
 
-	r = sampler_settings(&sampler->choice, &program.settings, &sampler->sources, error);
+	r = sampler_settings(sampler->machine, &sampler->plan, &program.settings, error);
 	if (r < 0)
 		return r;
 	r = targets_new(&options->targets, &program.settings, &sampler->targets, error);
@@ -136,9 +167,10 @@ static int load_program(struct sampler *sampler, const struct sampler_options *o
 		return r;
 
 	targets_update(sampler->targets, sampler->program->filter);
-	sampler->cpus = g_new(struct sampler_cpu, program.nr_cpus);
-	for (unsigned int cpu = 0; cpu < program.nr_cpus; cpu++)
-		sampler->cpus[cpu] = (struct sampler_cpu){ -1, -1 };
+	nr_events = (size_t)program.nr_cpus * sampler->plan.nr_requests;
+	sampler->events = g_new(struct sampler_event, nr_events);
+	for (size_t i = 0; i < nr_events; i++)
+		sampler->events[i] = (struct sampler_event){ { -1, -1 } };
 	return 0;
 }
 
@@ -149,7 +181,7 @@ int sampler_start(const struct sampler_options *options, struct sideband_sink si
 	int r;
 
 	sampler->machine = machine_describe_this();
-	r = choose(sampler->machine, &options->wishes, &sampler->choice, &sampler->sources, error);
+	r = choose(sampler->machine, &options->wishes, &sampler->plan, error);
 	if (r < 0)
 		return r;
 	r = load_program(sampler, options, error);
@@ -165,7 +197,7 @@ int sampler_start(const struct sampler_options *options, struct sideband_sink si
 	r = start_cpus(sampler, error);
 	if (r < 0)
 		return r;
-	sources_set(&sampler->sources, SOURCE_ALL_CPUS, SOURCE_ACTIVE, NULL);
+	sources_set(&sampler->plan.sources, SOURCE_ALL_CPUS, SOURCE_ACTIVE, NULL);
 	*result = g_steal_pointer(&sampler);
 	return 0;
 }
@@ -174,13 +206,14 @@ void sampler_free(struct sampler *sampler)
 {
 	if (!sampler)
 		return;
-	for (unsigned int cpu = 0; sampler->cpus && cpu < sampler->program->nr_cpus; cpu++)
-		close_cpu(&sampler->cpus[cpu]);
+	for (unsigned int cpu = 0; sampler->events && cpu < sampler->program->nr_cpus; cpu++)
+		close_cpu(sampler, cpu);
 	watcher_free(sampler->watcher);
 	program_free(sampler->program);
 	targets_free(sampler->targets);
+	plan_cleanup(&sampler->plan);
 	machine_free(sampler->machine);
-	g_free(sampler->cpus);
+	g_free(sampler->events);
 	g_free(sampler);
 }
 
@@ -195,10 +228,10 @@ void sampler_update(struct sampler *sampler)
 		sampler->uevents = uevents;
 		watcher_check_modules(sampler->watcher, sampler->last_update);
 		if (start_cpus(sampler, &error) < 0)
-			sources_set(&sampler->sources, SOURCE_ALL_CPUS, SOURCE_UNAVAILABLE,
+			sources_set(&sampler->plan.sources, SOURCE_ALL_CPUS, SOURCE_UNAVAILABLE,
 				    error.text);
 		else
-			sources_set(&sampler->sources, SOURCE_ALL_CPUS, SOURCE_ACTIVE, NULL);
+			sources_set(&sampler->plan.sources, SOURCE_ALL_CPUS, SOURCE_ACTIVE, NULL);
 	}
 	sampler->last_update = now;
 	targets_update(sampler->targets, sampler->program->filter);

@@ -14,15 +14,14 @@ struct sampler_options {
 };
 
 struct sampler {
-	struct choice choice;
-	struct sources sources;
+	struct plan plan; /* the first choice of each request is what is sampled */
 	struct program *program;
 	struct watcher *watcher;
 
 	/* private */
 	struct machine *machine;
 	struct targets *targets;
-	struct sampler_cpu *cpus;
+	struct sampler_event *events; /* by CPU, then by request */
 	uint64_t last_update;
 	int64_t uevents;
 };
@@ -36,6 +35,7 @@ DEFINE_OWNED(sampler)
 /* Catches up with CPUs, modules, targets and processes. Call it after each swap of the banks. */
 void sampler_update(struct sampler *sampler);
 
-/* Sets the BPF program up for @choice and this machine, and says what it will be able to name. */
-int sampler_settings(const struct choice *choice, struct skid_settings *settings,
-		     struct sources *sources, struct error *error);
+/* Sets the BPF program up for @plan, and adds to its sources what the agent will be able to name.
+ */
+int sampler_settings(const struct machine *machine, struct plan *plan,
+		     struct skid_settings *settings, struct error *error);

@@ -14,7 +14,7 @@ static int resolve(const char *address, struct addrinfo **result, struct error *
 	int r;
 
 	if (!colon || !g_ascii_string_to_unsigned(colon + 1, 10, 0, UINT16_MAX, NULL, NULL))
-		return fail(error, -EINVAL,
+		return fail(error, ERROR_USAGE,
 			    "cannot listen on '%s': write HOST:PORT, [IPV6]:PORT or :PORT",
 			    address);
 	if (address[0] == '[' && colon[-1] == ']')

@@ -19,8 +19,8 @@ struct route {
 struct server;
 
 /*
- * Binds "HOST:PORT", "[IPV6]:PORT" or ":PORT". Returns -EINVAL if it is none of those. Requests are
- * answered once @loop runs. @routes ends with an empty one, and must outlive the server.
+ * Binds "HOST:PORT", "[IPV6]:PORT" or ":PORT". Returns ERROR_USAGE if it is none of those. Requests
+ * are answered once @loop runs. @routes ends with an empty one, and must outlive the server.
  */
 int server_new(const char *address, sd_event *loop, const struct route *routes, void *data,
 	       struct server **result, struct error *error);

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Counts what precise samples say about their instruction. */
+#pragma once
+
+#include "addresses.h"
+#include "ibs.h"
+#include "memory.h"
+
+/* Sets the sample's facts, to 0 if it has none, and its latencies. */
+__noinline int decode_facts(__u32 slot)
+{
+	struct skid_sample *sample = bpf_map_lookup_elem(&samples, &slot);
+	__u64 latency, bucket = 0;
+
+	if (!sample)
+		return 0;
+	if (sample->flags & SAMPLE_IBS_OP)
+		decode_ibs_op(sample);
+	else if (sample->flags & SAMPLE_IBS_FETCH)
+		decode_ibs_fetch(sample);
+	else
+		decode_memory(sample);
+
+	/* The bucket is part of the key, so a histogram needs no more than a count per entry. */
+	latency = (__u32)in_memory(sample->latencies);
+	for (int i = 0; i < LATENCY_BUCKETS - 1; i++)
+		bucket += (LATENCY_BUCKET_END(i) - latency) >> 63;
+	if (in_memory(sample->facts) & (FACT_LOAD | FACT_STORE))
+		sample->facts |= bucket << FACTS_BUCKET_SHIFT;
+	return 0;
+}
+
+static __always_inline void count_facts(const struct skid_ledger *ledger, __u32 slot,
+					const struct skid_sample *sample,
+					const struct skid_stamp *stamp)
+{
+	struct skid_sample_entry *set, new;
+
+	decode_facts(slot);
+	if (!sample->facts)
+		return;
+	new = entry_for(sample, stamp, SAMPLE_TAG_FACTS);
+	new.detail = sample->facts;
+	new.sum = sample->latencies;
+	set = set_for(ledger, &new);
+	if (!add_if_held(set, &new))
+		file_entry(ledger, set, &new);
+}

@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "export/words.h"
+
+const char *branch_type_name(unsigned int type)
+{
+	/* perf's own names, in the order of PERF_BR_* and then PERF_BR_NEW_*. */
+	static const char *const names[BRANCH_TYPES] = {
+		"unknown",    "cond",	 "uncond", "ind",	"call",	      "ind_call",
+		"ret",	      "syscall", "sysret", "cond_call", "cond_ret",   "eret",
+		"irq",	      "serror",	 "no_tx",  "extended",	"fault_algn", "fault_data",
+		"fault_inst", "arch_1",	 "arch_2", "arch_3",	"arch_4",     "arch_5",
+		"new_8",      "new_9",	 "new_10", "new_11",	"new_12",     "new_13",
+		"new_14",     "new_15",
+	};
+
+	return names[type];
+}
+
+const char *drop_name(enum skid_drop reason)
+{
+	static const char *const names[NR_DROPS] = {
+		[DROP_SAMPLE_FILTERED] = "sample_filtered",
+		[DROP_SAMPLE_RING_FULL] = "sample_ring_full",
+		[DROP_SAMPLE_LOST] = "sample_lost",
+		[DROP_SAMPLE_INVALID_IP] = "sample_invalid_ip",
+		[DROP_FACTS_RING_FULL] = "facts_ring_full",
+		[DROP_STACK_RING_FULL] = "stack_ring_full",
+		[DROP_BRANCH_RING_FULL] = "branch_ring_full",
+		[DROP_BRANCH_PADDING] = "branch_padding",
+		[DROP_BRANCH_WRONG_PATH] = "branch_wrong_path",
+		[DROP_BRANCH_STALE] = "branch_stale",
+		[DROP_BRANCH_TOO_DEEP] = "branch_too_deep",
+		[DROP_RECORD_LOST] = "record_lost",
+	};
+
+	return names[reason];
+}
+
+const char *memory_op_name(bool is_store)
+{
+	return is_store ? "store" : "load";
+}
+
+const char *memory_level_name(enum skid_level level)
+{
+	static const char *const names[MEMORY_LEVELS] = {
+		[MEMORY_UNKNOWN] = "unknown",
+		[MEMORY_L1] = "l1",
+		[MEMORY_LFB] = "lfb",
+		[MEMORY_L2] = "l2",
+		[MEMORY_L3] = "l3",
+		[MEMORY_L4] = "l4",
+		[MEMORY_PEER] = "peer",
+		[MEMORY_REMOTE] = "remote",
+		[MEMORY_DRAM] = "dram",
+		[MEMORY_PMEM] = "pmem",
+		[MEMORY_CXL] = "cxl",
+		[MEMORY_IO] = "io",
+		[MEMORY_UNCACHED] = "uncached",
+		[MEMORY_L1_MISS] = "l1_miss",
+		[MEMORY_L2_MISS] = "l2_miss",
+		[MEMORY_L3_MISS] = "l3_miss",
+	};
+
+	return names[level];
+}

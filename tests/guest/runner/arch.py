@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The guests: one row per architecture."""
+"""The guests: one row per architecture, and one per model of the x86 test PMU."""
 
 import platform
 from dataclasses import dataclass
@@ -21,10 +21,13 @@ QEMU_SUITE = "bookworm-backports"
 
 @dataclass(frozen=True)
 class OwnKernel:
-    """How to build a kernel from config/NAME.config, with kernel-patches/VERSION/ applied."""
+    """How to build a kernel from config/NAME.config and Debian's source."""
 
     arch: str  # kbuild's ARCH
     image: str  # in the build tree
+    name: str | None = None  # for guests that share a kernel; otherwise NAME is the guest's
+    patches: str | None = None  # a directory of tests/guest, in place of kernel-patches/VERSION
+    sources: tuple[str, str] | None = None  # a directory of tests/guest, and its place in the tree
 
 
 @dataclass(frozen=True)
@@ -46,8 +49,26 @@ class Arch:
         return f"{self.machine}-linux-gnu"
 
     @property
+    def kernel_name(self) -> str:
+        return self.own_kernel and self.own_kernel.name or self.name
+
+    @property
     def native(self) -> bool:
         return self.machine == platform.machine()
+
+
+def _test_pmu(model: str, identity: str) -> Arch:
+    """The CPU has Nehalem's instructions, which QEMU can emulate in full, under another name."""
+    return Arch(name=model, machine="x86_64", debian="amd64",
+                kernels=("6.12",), stock_flavour="amd64",
+                own_kernel=OwnKernel(arch="x86", image="arch/x86/boot/bzImage", name="x86_pmu",
+                                     patches="testpmu",
+                                     sources=("testpmu/kernel", "arch/x86/events/testpmu")),
+                qemu_package="qemu-system-x86", qemu_machine="microvm,acpi=off,rtc=on",
+                qemu_cpu=f"Nehalem-v1,{identity},model-id=Test PMU {model}", virtio_bus="mmio",
+                # On a busy host the TSC cannot be calibrated. A guess is better than jiffies.
+                kernel_args="console=ttyS0 no_timer_check tsc_early_khz=2500000 tsc=reliable "
+                            f"reboot=t testpmu={model}")
 
 
 ARCHES = {arch.name: arch for arch in (
@@ -67,4 +88,8 @@ ARCHES = {arch.name: arch for arch in (
          own_kernel=None,
          qemu_package="qemu-system-arm", qemu_machine="virt", qemu_cpu="neoverse-n1",
          virtio_bus="pci", kernel_args="console=ttyAMA0"),
+    _test_pmu("skylake", "vendor=GenuineIntel,family=6,model=94"),
+    _test_pmu("hybrid", "vendor=GenuineIntel,family=6,model=151"),
+    _test_pmu("zen3", "vendor=AuthenticAMD,family=25,model=1"),
+    _test_pmu("zen4", "vendor=AuthenticAMD,family=25,model=17"),
 )}

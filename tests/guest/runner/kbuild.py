@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Builds a kernel from Debian's source, the config fragments and kernel-patches/.
+"""Builds a kernel from Debian's source, the config fragments and the guest's patches.
 
 One tree per source version and architecture is kept, so that a change to a patch or to the
 configuration compiles only what it affects.
@@ -32,7 +32,7 @@ def source_tree(arch: Arch, version: str) -> Path:
              "-C", tree)
         shutil.rmtree(tree / ".deb")
 
-    return cache.ensure(cache.keyed(f"tree-{arch.name}-{version}",
+    return cache.ensure(cache.keyed(f"tree-{arch.kernel_name}-{version}",
                                     suite.field(package, "Version")), unpack)
 
 
@@ -53,12 +53,15 @@ def originals(tree: Path, patches: list[Path]) -> Path:
 def build(arch: Arch, own: OwnKernel, version: str) -> Path:
     """Returns a directory with `image`, `vmlinux` and `config`."""
     tree = source_tree(arch, version)
-    fragments = [GUEST_DIR / "config/common.config", GUEST_DIR / f"config/{arch.name}.config"]
-    patches = series(version)
+    fragments = [GUEST_DIR / f"config/{name}.config" for name in ("common", arch.kernel_name)]
+    patches = sorted((GUEST_DIR / own.patches).glob("*.patch")) if own.patches else series(version)
+    sources = _sources(own)
 
     def fill(out: Path) -> None:
         with cache.locked(tree) as lock:
             _apply(tree, patches)
+            for name, source in sources.items():
+                _update(tree / name, source)
             make = ["make", "-s", "-C", str(tree), f"ARCH={own.arch}",
                     f"CROSS_COMPILE={arch.triple}-", f"PAHOLE={_pahole(tree)}",
                     "KBUILD_BUILD_USER=skidless", "KBUILD_BUILD_HOST=guest"]
@@ -72,8 +75,16 @@ def build(arch: Arch, own: OwnKernel, version: str) -> Path:
             shutil.copy(tree / ".config", out / "config")
             call(f"{arch.triple}-objcopy", "--strip-debug", tree / "vmlinux", out / "vmlinux")
 
-    return cache.ensure(cache.keyed(f"linux-{arch.name}-{version}", tree.name, *fragments,
-                                    *patches), fill)
+    return cache.ensure(cache.keyed(f"linux-{arch.kernel_name}-{version}", tree.name, *fragments,
+                                    *patches, *sources.values()), fill)
+
+
+def _sources(own: OwnKernel) -> dict[str, Path]:
+    """Returns the files to add to the tree, by their names there."""
+    if not own.sources:
+        return {}
+    directory, place = own.sources
+    return {f"{place}/{file.name}": file for file in sorted((GUEST_DIR / directory).iterdir())}
 
 
 def _pahole(tree: Path) -> Path:
@@ -93,9 +104,13 @@ def _apply(tree: Path, patches: list[Path]) -> None:
         call("patch", "--strip=1", "--force", "--fuzz=0", "--no-backup-if-mismatch",
              "--input", patch, cwd=staging)
     for staged in staging.rglob("*"):
-        target = tree / staged.relative_to(staging)
-        if staged.is_file() and _read(staged) != _read(target):
-            _write(target, _read(staged))
+        if staged.is_file():
+            _update(tree / staged.relative_to(staging), staged)
+
+
+def _update(target: Path, source: Path) -> None:
+    if _read(source) != _read(target):
+        _write(target, _read(source))
 
 
 def _read(path: Path) -> bytes:

@@ -36,7 +36,10 @@ static __always_inline __u64 read_frames(struct bpf_perf_event_data *ctx, __u64 
 	if (frames[0] >= FIRST_MARKER)
 		bytes = bpf_get_stack(ctx, frames, HALF_STACK, flags | skip_one);
 	opaque(bytes);
-	return bytes <= HALF_STACK ? bytes : 0;
+	if (bytes > HALF_STACK)
+		bytes = 0;
+	opaque(bytes);
+	return bytes;
 }
 
 static __always_inline void read_stack(struct bpf_perf_event_data *ctx, struct skid_stack *stack)

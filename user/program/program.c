@@ -182,6 +182,22 @@ static int load_entry(struct program *program, const struct program_options *opt
 	return 0;
 }
 
+/* On RISC-V, where the JIT is off by default, interpreting these programs has crashed Linux 6.12.
+ */
+static int check_compiled(const struct program *program, struct error *error)
+{
+#ifdef __riscv
+	struct bpf_prog_info info = {};
+	__u32 size = sizeof(info);
+
+	if (bpf_obj_get_info_by_fd(program->entry_fd, &info, &size) < 0 || !info.jited_prog_len)
+		return fail(
+			error, -EOPNOTSUPP,
+			"the BPF JIT is off: turn it on with 'sysctl net.core.bpf_jit_enable=1'");
+#endif
+	return 0;
+}
+
 int program_load(const struct program_options *options, struct program **result,
 		 struct error *error)
 {
@@ -197,6 +213,9 @@ int program_load(const struct program_options *options, struct program **result,
 	r = load_entry(program, options);
 	if (r < 0)
 		return load_failed(r, "load the BPF programs", error);
+	r = check_compiled(program, error);
+	if (r < 0)
+		return r;
 	r = install_rings(program);
 	if (r < 0)
 		return load_failed(r, "install the BPF rings", error);

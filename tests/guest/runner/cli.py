@@ -10,7 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
-from . import agent, job, qemu, sysroot
+from . import agent, job, qemu, qemu_build, sysroot
 from .arch import ARCHES
 from .host import Failure, install_packages, say
 
@@ -36,11 +36,15 @@ def run() -> int:
     version = args.kernel or arch.kernels[0]
     if version not in arch.kernels:
         parser.error(f"{arch.name} has no kernel {version}; it has {', '.join(arch.kernels)}")
+    if args.sspesa and arch.name != "riscv64":
+        parser.error("--sspesa is for riscv64")
 
     install_packages("guest")
-    machine = qemu.Machine(cpus=args.cpus, cpu=args.cpu, memory_mb=args.memory,
+    cpu = args.cpu or (f"{arch.qemu_cpu},x-sspesa=on" if args.sspesa else None)
+    machine = qemu.Machine(cpus=args.cpus, cpu=cpu, memory_mb=args.memory,
                            icount=args.icount, kernel_args=args.append, qemu_args=args.qemu,
-                           devicetree=args.devicetree)
+                           devicetree=args.devicetree,
+                           emulator=qemu_build.build() if args.sspesa else None)
     return job.run(job.Job(arch, version, args.command, machine, stock=args.stock,
                            programs=[] if args.no_agent else [agent.build(arch)],
                            copies=args.copy, modules=args.module, fetches=args.fetch,
@@ -87,6 +91,7 @@ def _run_parser() -> argparse.ArgumentParser:
     add("--cpus", metavar="N", type=_positive, default=qemu.Machine.cpus,
         help="default %(default)s")
     add("--cpu", metavar="MODEL", help="QEMU's -cpu")
+    add("--sspesa", action="store_true", help="use a patched QEMU, whose RISC-V CPU has Sspesa")
     add("--memory", metavar="MB", type=_positive, default=qemu.Machine.memory_mb,
         help="default %(default)s")
     add("--icount", action="store_true", help="make time follow executed instructions")

@@ -38,10 +38,11 @@ class Suite:
     that has left the mirror. A new upload therefore does not set off a kernel build.
     """
 
-    def __init__(self, name: str, architecture: str) -> None:
+    def __init__(self, name: str, architecture: str, sources: bool = False) -> None:
         self.name = name
         self.architecture = architecture
-        self._state = cache.ROOT / f"apt-{name}-{architecture}"
+        self._kinds = ("deb", "deb-src") if sources else ("deb",)
+        self._state = cache.ROOT / f"apt-{name}-{architecture}{'-sources' if sources else ''}"
 
     def field(self, package: str, field: str) -> str:
         """Returns one field of a package's record, such as Version or Depends."""
@@ -70,6 +71,14 @@ class Suite:
                       f"-oDir::Cache::archives={debs}", *packages)
             _extract(Path(debs), root)
 
+    def unpack_upstream(self, package: str, root: Path) -> None:
+        """Extracts a source package's upstream archive as `root`. Needs a suite with `sources`."""
+        with self._lists(), tempfile.TemporaryDirectory(dir=self._state) as download:
+            self._apt("apt-get", "source", "--tar-only", package, cwd=download)
+            root.mkdir()
+            call("tar", "-xf", next(Path(download).glob("*.orig.tar.*")), "--strip-components=1",
+                 "-C", root)
+
     @contextlib.contextmanager
     def _lists(self) -> Iterator[None]:
         with cache.locked(self._state):
@@ -83,7 +92,8 @@ class Suite:
         (self._state / "status").touch()
         suites = {self.name, self.name.removesuffix("-backports")}
         (self._state / "sources.list").write_text("".join(
-            f"deb [signed-by={KEYRING}] {_mirror()} {suite} main\n" for suite in sorted(suites)))
+            f"{kind} [signed-by={KEYRING}] {_mirror()} {suite} main\n"
+            for kind in self._kinds for suite in sorted(suites)))
         # The host's apt.conf.d is still read, for its proxy settings; its hooks are not run.
         (self._state / "apt.conf").write_text(f"""
             #clear APT::Update::Pre-Invoke;

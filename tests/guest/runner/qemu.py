@@ -36,6 +36,7 @@ class Machine:
     kernel_args: Sequence[str] = ()
     qemu_args: Sequence[str] = ()
     devicetree: Path | None = None  # source text, added to the machine's own tree
+    emulator: Path | None = None  # replaces Debian's program, but not its firmware
 
 
 def boot(arch: Arch, machine: Machine, image: Path, scratch: Path, timeout: float) -> bool:
@@ -65,7 +66,8 @@ def boot(arch: Arch, machine: Machine, image: Path, scratch: Path, timeout: floa
 
 
 def _command(arch: Arch, machine: Machine, root: Path, image: Path) -> list[str]:
-    argv = tools.command(root, f"qemu-system-{arch.machine}")
+    argv = ([str(machine.emulator)] if machine.emulator
+            else tools.command(root, f"qemu-system-{arch.machine}"))
     for firmware in ("usr/share/qemu", "usr/share/seabios"):
         argv += ["-L", str(root / firmware)]
     argv += ["-nodefaults", "-no-user-config", "-display", "none", "-no-reboot", "-accel", "tcg",

@@ -1,0 +1,261 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Precise sampling on an emulated CPU with Sspesa. SKIDLESS_GUEST_KERNEL picks the kernel."""
+
+import errno
+import re
+from collections.abc import Callable
+
+import pytest
+
+from sspesa_rig import (CYCLES, GENERIC_CYCLES, INSTRUCTIONS, LOAD_TLB_MISSES, PESA, SPINNER, Event,
+                        Guest, Programs, Sample)
+
+CPU_CLOCK = Event(0, type=1, precise=3)
+
+IRQS_OFF = "./workload irqs-off 1000"
+USER = "./workload user 10000000"
+FAULTS = "./workload faults 20"
+SHOW_SYSFS = "cd /sys/bus/event_source/devices/cpu; grep -s . format/pesa caps/* || true"
+SHOW_ISA = "grep -m1 ^isa /proc/cpuinfo | tr _ '\\n' | grep -e sspesa -e ssplcofi || true"
+
+# Most experiments yield a few hundred samples.
+ENOUGH = 50
+
+PRECISE = Event(PESA | CYCLES, precise=2)
+# Short enough that both counters often overflow within one walk.
+RIVALS = [Event(PESA | CYCLES, precise=2, period=60_013),
+          Event(PESA | INSTRUCTIONS, precise=2, period=47_017)]
+
+SPINNING = {
+    "level-1": PRECISE._replace(precise=1),
+    "level-2": PRECISE,
+    "instructions": Event(PESA | INSTRUCTIONS, precise=2),
+    "task": PRECISE._replace(flags="t"),
+    "branches": PRECISE._replace(flags="b"),
+}
+UNCLAIMED = {"raw": Event(CYCLES, precise=2), "generic": GENERIC_CYCLES._replace(precise=2)}
+IMPRECISE = {"pesa": Event(PESA | CYCLES), "plain": GENERIC_CYCLES}
+MISSES = Event(PESA | LOAD_TLB_MISSES, precise=2, period=7, flags="u")
+
+WITH_SSPESA = {
+    "sysfs": (SHOW_SYSFS,),
+    "isa": (SHOW_ISA,),
+    "unsampled": (IRQS_OFF,),
+    **{name: (IRQS_OFF, event) for name, event in (SPINNING | UNCLAIMED | IMPRECISE).items()},
+    "user": (USER, PRECISE),
+    "user-only": (IRQS_OFF, PRECISE._replace(flags="u", period=50_021)),
+    "kernel-only": (IRQS_OFF, PRECISE._replace(flags="k")),
+    "rivals": (IRQS_OFF, *RIVALS),
+    "level-3": ("true", PRECISE._replace(precise=3)),
+    "other-pmu": (USER, CPU_CLOCK),
+    "replug": ("for state in 0 1; do echo $state >/sys/devices/system/cpu/cpu1/online; done",),
+    "after-replug": (IRQS_OFF, PRECISE),
+    "perf": ("perf record -q -o perf.data -e cpu/event=0x2,pesa/pp -F 4999 " + IRQS_OFF + "\n"
+             "perf script -i perf.data -F ip,sym",),
+}
+
+WITH_SSPLCOFI = {
+    "sysfs": (SHOW_SYSFS,),
+    "isa": (SHOW_ISA,),
+    "unsampled": (IRQS_OFF,),
+    "level-2": (IRQS_OFF, PRECISE),
+    "level-3": (IRQS_OFF, PRECISE._replace(precise=3)),
+    "unclaimed": ("true", Event(CYCLES, precise=3), GENERIC_CYCLES._replace(precise=3)),
+    "rivals": (IRQS_OFF, *(event._replace(precise=3) for event in RIVALS)),
+}
+
+# With --icount, QEMU aborts when a TLB event overflows.
+FREE_RUNNING = {
+    "cycles": ("./workload irqs-off 10000", PRECISE._replace(period=1_000_003)),
+    "misses": (FAULTS, MISSES),
+    "misses-imprecise": (FAULTS, MISSES._replace(precise=0)),
+}
+
+WITHOUT_SSPESA = {
+    "sysfs": (SHOW_SYSFS,),
+    "generic": (IRQS_OFF, GENERIC_CYCLES._replace(precise=3)),
+}
+
+Boot = Callable[..., Guest]
+
+
+@pytest.fixture(scope="module")
+def programs(tmp_path_factory: pytest.TempPathFactory) -> Programs:
+    return Programs(tmp_path_factory.mktemp("programs"))
+
+
+@pytest.fixture(scope="module")
+def boot(programs: Programs, tmp_path_factory: pytest.TempPathFactory) -> Boot:
+    return lambda experiments, *options: Guest(programs, tmp_path_factory.mktemp("guest"), options,
+                                               experiments)
+
+
+@pytest.fixture(scope="module")
+def guest(boot: Boot) -> Guest:
+    return boot(WITH_SSPESA, "--sspesa", "--icount", "--append=kunit.enable=1")
+
+
+@pytest.fixture(scope="module")
+def ssplcofi(boot: Boot) -> Guest:
+    """This CPU has no CTR, which precise sampling must not need."""
+    return boot(WITH_SSPLCOFI, "--sspesa", "--icount",
+                "--cpu=rv64,sscofpmf=on,x-sspesa=on,x-ssplcofi=on")
+
+
+@pytest.fixture(scope="module")
+def free_running(boot: Boot) -> Guest:
+    return boot(FREE_RUNNING, "--sspesa")
+
+
+def spinning(guest: Guest, samples: list[Sample]) -> list[Sample]:
+    assert len(samples) >= ENOUGH
+    return [sample for sample in samples if guest.function(sample.ip) == SPINNER]
+
+
+def check_share(guest: Guest, name: str, exact: bool) -> None:
+    """With --icount a nanosecond is a cycle and an instruction."""
+    due = int(guest.output("unsampled")) / PRECISE.period
+    found = spinning(guest, guest.samples(name))
+    print(f"{name}: {len(found)} samples of {due:.0f} due")
+    assert due >= ENOUGH
+    assert 0.9 * due <= len(found) <= 1.1 * due
+    assert {(sample.exact, sample.user) for sample in found} == {(exact, False)}
+
+
+def check_skid(guest: Guest, name: str) -> None:
+    samples = guest.samples(name)
+    assert not spinning(guest, samples)
+    assert not any(sample.exact for sample in samples)
+
+
+def test_detection(guest: Guest, ssplcofi: Guest) -> None:
+    assert guest.output("isa").split() == ["sspesa"]
+    assert guest.output("sysfs").split() == [
+        "format/pesa:config:56", "caps/branches:256", "caps/max_precise:2"]
+    assert ssplcofi.output("isa").split() == ["sspesa", "ssplcofi"]
+    assert ssplcofi.output("sysfs").split() == ["format/pesa:config:56", "caps/max_precise:3"]
+
+
+def test_kunit(guest: Guest) -> None:
+    assert re.search(r"# riscv-pesa: pass:([1-9]\d*) fail:0 skip:0 total:\1\n", guest.dmesg)
+
+
+@pytest.mark.parametrize("name", [*SPINNING, "kernel-only", "after-replug"])
+def test_samples_reach_code_with_interrupts_off(guest: Guest, name: str) -> None:
+    check_share(guest, name, exact=True)
+
+
+@pytest.mark.parametrize("name", UNCLAIMED)
+def test_event_without_pesa_is_placed_but_not_exact(guest: Guest, name: str) -> None:
+    check_share(guest, name, exact=False)
+    assert not any(sample.exact for sample in guest.samples(name))
+
+
+@pytest.mark.parametrize("name", IMPRECISE)
+def test_event_without_precise_ip_keeps_the_interrupted_pc(guest: Guest, name: str) -> None:
+    check_skid(guest, name)
+
+
+def test_call_chain_and_registers_are_the_interrupts(guest: Guest) -> None:
+    found = spinning(guest, guest.samples("level-2"))
+    assert len(found) >= ENOUGH
+    for sample in found:
+        assert sample.chain[0] == sample.pc_register
+        assert guest.function(sample.pc_register) != SPINNER
+        assert len(sample.chain) > 1
+
+
+def test_branch_stack_comes_along(guest: Guest) -> None:
+    found = spinning(guest, guest.samples("branches"))
+    assert min(sample.branches for sample in found) > 0
+
+
+@pytest.mark.parametrize("name", ["level-2", "user", "user-only", "kernel-only"])
+def test_mode_agrees_with_address(guest: Guest, name: str) -> None:
+    samples = [sample for sample in guest.samples(name) if sample.exact]
+    assert len(samples) >= ENOUGH
+    assert all(sample.user == (sample.ip < 1 << 63) for sample in samples)
+
+
+def test_user_mode(guest: Guest, programs: Programs) -> None:
+    samples = [sample for sample in guest.samples("user") if sample.user]
+    found = [sample for sample in samples if sample.ip in programs.symbols["spin"]]
+    assert len(found) >= max(ENOUGH, 0.9 * len(samples))
+    assert all(sample.exact for sample in found)
+
+
+@pytest.mark.parametrize("name, user", [("user-only", True), ("kernel-only", False)])
+def test_excluded_mode_is_never_exact(guest: Guest, name: str, user: bool) -> None:
+    assert {sample.user for sample in guest.samples(name) if sample.exact} == {user}
+
+
+def test_user_load_whose_interrupt_comes_in_the_kernel(free_running: Guest,
+                                                       programs: Programs) -> None:
+    load = programs.symbols["the_load"].start
+    found = [sample for sample in free_running.samples("misses") if sample.ip == load]
+    assert len(found) >= ENOUGH
+    assert all(sample.exact and sample.user for sample in found)
+    # Nothing of the page fault handler shows, and some samples are of the access that faulted.
+    assert all(address < 1 << 63 for sample in found for address in sample.chain)
+    assert sum(sample.pc_register == load for sample in found) >= ENOUGH
+
+    skidded = free_running.samples("misses-imprecise")
+    assert sum(not sample.user for sample in skidded) >= ENOUGH
+    assert not any(sample.ip == load for sample in skidded)
+
+
+def test_second_overflow_falls_back(guest: Guest) -> None:
+    for position in range(len(RIVALS)):
+        samples = guest.samples("rivals", position)
+        assert sum(sample.exact for sample in spinning(guest, samples)) >= ENOUGH
+        late = [sample for sample in samples if not sample.exact]
+        assert len(late) >= ENOUGH
+        assert all(sample.ip == sample.pc_register for sample in late)
+        assert guest.lost("rivals", position) == 0
+
+
+def test_level_3_needs_ssplcofi_and_pesa(guest: Guest, ssplcofi: Guest) -> None:
+    assert guest.refusal("level-3") == errno.EOPNOTSUPP
+    assert [ssplcofi.refusal("unclaimed", position) for position in (0, 1)] == [
+        errno.EOPNOTSUPP] * 2
+
+
+@pytest.mark.parametrize("name", ["level-2", "level-3"])
+def test_ssplcofi(ssplcofi: Guest, name: str) -> None:
+    check_share(ssplcofi, name, exact=True)
+
+
+def test_level_3_reports_a_second_overflow_as_lost(ssplcofi: Guest) -> None:
+    for position in range(len(RIVALS)):
+        samples = ssplcofi.samples("rivals", position)
+        assert len(samples) >= ENOUGH
+        assert all(sample.exact for sample in samples)
+        assert ssplcofi.lost("rivals", position) >= ENOUGH
+
+
+def test_other_pmus_are_not_refused(guest: Guest) -> None:
+    samples = guest.samples("other-pmu")
+    assert len(samples) >= ENOUGH
+    assert not any(sample.exact for sample in samples)
+
+
+def test_perf_record(guest: Guest) -> None:
+    assert guest.output("perf").split().count(SPINNER) >= ENOUGH
+
+
+def test_capture_from_a_running_cpu(free_running: Guest) -> None:
+    """Without --icount QEMU's timer fires on another thread, and counts mean little."""
+    found = spinning(free_running, free_running.samples("cycles"))
+    assert len(found) >= ENOUGH
+    assert all(sample.exact and not sample.user for sample in found)
+
+
+@pytest.mark.parametrize("claimed", [False, True], ids=["absent", "inaccessible"])
+def test_without_sspesa(boot: Boot, programs: Programs, claimed: bool) -> None:
+    """Debian's own QEMU, on which the registers trap as they do without counter delegation."""
+    options = [f"--devicetree={programs.sources / 'claim.dtsi'}"] if claimed else []
+    guest = boot(WITHOUT_SSPESA, "--icount", "--cpu=rv64,sscofpmf=on", *options)
+    assert guest.output("sysfs") == ""
+    assert re.findall(r"riscv-pesa: (.*)", guest.dmesg) == [
+        "disabled, as the firmware denies access to the registers"] * claimed
+    check_skid(guest, "generic")

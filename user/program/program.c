@@ -288,7 +288,7 @@ int program_check_snapshot(struct error *error)
 	if (r < 0)
 		return r;
 	bpf_object__for_each_map(map, skeleton->obj)
-		bpf_map__set_autocreate(map, false);
+		bpf_map__set_autocreate(map, bpf_map__is_internal(map));
 	bpf_program__set_autoload(skeleton->progs.try_snapshot, true);
 
 	r = skidless_bpf__load(skeleton);

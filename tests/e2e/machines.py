@@ -16,7 +16,8 @@ MACHINES = {
     "skylake": ("vendor_id : GenuineIntel", {
         "cpu": {**INTEL, "type": 4}, "uncore_imc": {"type": 20, "cpumask": 0}}),
     "hybrid": ("vendor_id : GenuineIntel\nflags : fpu arch_lbr", {
-        "cpu_core": {**INTEL, "type": 4, "cpus": "0-3", "events/mem-loads-aux": "event=3,umask=0x82"},
+        "cpu_core": {**INTEL, "type": 4, "cpus": "0-3",
+                     "events/mem-loads-aux": "event=3,umask=0x82"},
         "cpu_atom": {**INTEL, "type": 8, "cpus": "4-7", "caps/max_precise": 2}}),
     "virtual": ("vendor_id : GenuineIntel\nflags : fpu hypervisor", {
         "cpu": {**X86_FIELDS, "type": 4, "caps/max_precise": 0}}),

@@ -55,7 +55,8 @@ class Recording:
         self.time = time or self.time + 10**5
         return self.time
 
-    def sample(self, ip=0x1000, branches=(), pid=1, event=0, time=None, chain=(), raw=b"", tail=b""):
+    def sample(self, ip=0x1000, branches=(), pid=1, event=0, time=None, chain=(), raw=b"",
+               tail=b""):
         body = words(100 + event, ip, pid | pid << 32, self.tick(time), 1000)
         if self.fields & CALLCHAIN:
             body += words(len(chain), *chain)

@@ -77,7 +77,8 @@ def test_impossible_requests(arguments, words):
     ("branch-records", "--branches snapshot"),
 ])
 def test_a_source_asked_for_by_name_is_never_downgraded(source, arguments):
-    sources = {row["source"]: row for row in json.loads(run(SKIDLESS, "probe", "--json"))["sources"]}
+    probe = json.loads(run(SKIDLESS, "probe", "--json"))
+    sources = {row["source"]: row for row in probe["sources"]}
     if sources[source]["state"] != "unavailable":
         pytest.skip(f"this machine has {source}")
     assert_refused(attempt(*RUN, *arguments.split()), 1, sources[source]["reason"])

@@ -33,7 +33,8 @@ def test_ibs_ops(tmp_path):
     load = (0, 0, 0x710002, 2, 0x000000681d1700a1)
     store = (0, 0, 0xb0002, 2, 0xc60002 | 1 << 2)
     mispredicted, not_taken, invalid = ((0, 0, bits << 35, 0, 0) for bits in (7, 4, 8))
-    scrape = replay_ibs(tmp_path, "ibs_op", ZEN4, load, load, store, mispredicted, not_taken, invalid)
+    scrape = replay_ibs(tmp_path, "ibs_op", ZEN4, load, load, store, mispredicted, not_taken,
+                        invalid)
 
     assert scrape.sum("samples_total") == scrape.sum("retired_ops_total") == 5
     assert scrape.sum("dropped_total", reason="sample_invalid_ip") == 1
@@ -67,7 +68,8 @@ def test_data_source_and_weight(tmp_path):
     recording.sample(tail=words(0, 0x184))
     scrape = replay(recording, tmp_path)
     assert scrape.sum("memory_cycles_total", op="load", level="l3") == 70000
-    assert [scrape.sum("memory_latency_cycles_bucket", le=end) for end in ("4096", "+Inf")] == [0, 1]
+    assert [scrape.sum("memory_latency_cycles_bucket", le=end) for end in ("4096", "+Inf")] == [
+        0, 1]
     assert scrape.sum("memory_samples_total", op="store", level="l1_miss") == 1
     assert not scrape.select("memory_cycles_total", op="store")
     assert "70000  load  l3" in run(SANITIZED, "replay", tmp_path / "perf.data")
@@ -75,7 +77,8 @@ def test_data_source_and_weight(tmp_path):
 
 def test_several_live_events_are_kept_apart(build, watch, cgroup):
     program = build("system.c")
-    with watch("--event", "page-faults/period=1,name=user-faults/u", "--event", "task-clock:k") as agent:
+    with watch("--event", "page-faults/period=1,name=user-faults/u",
+               "--event", "task-clock:k") as agent:
         cgroup.run(program, "faults", "20000")
         cgroup.run(program, "vdso", "200")
         scrape = agent.settle()

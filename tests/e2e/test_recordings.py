@@ -61,7 +61,8 @@ def test_events_of_a_pipe():
 
 def test_pebs_loads():
     scrape = metrics("skylake-pebs-loads")
-    counts, cycles = {"l1": 4, "lfb": 5, "l2": 1, "l3": 4}, {"l1": 412, "lfb": 729, "l2": 77, "l3": 507}
+    counts = {"l1": 4, "lfb": 5, "l2": 1, "l3": 4}
+    cycles = {"l1": 412, "lfb": 729, "l2": 77, "l3": 507}
     for family, expected in (("memory_samples_total", counts), ("memory_cycles_total", cycles),
                              ("memory_latency_cycles_count", counts),
                              ("memory_latency_cycles_sum", cycles)):

@@ -12,7 +12,8 @@ import time
 
 import perfdata
 import pytest
-from harness import SANITIZED, SKIDLESS, Scrape, assert_mostly, assert_refused, attempt, run
+from harness import (ROOT, SANITIZED, SKIDLESS, Scrape, assert_mostly, assert_refused, attempt,
+                     run)
 from perfdata import Recording, branch
 
 
@@ -103,6 +104,15 @@ def test_precise_samples_that_skid_across_the_kernel_boundary_keep_their_callers
     [event] = json.loads(replay("--json", recording.save(tmp_path)))["events"]
     assert {row["object"]: row["events_on_stack"] for row in event["functions"]} == {
         "leaf": 1000, "unknown": 1000, "skid": 1000, "caller": 2000}
+
+
+def test_the_example_recording_of_another_architecture():
+    data = ROOT / "tests" / "data"
+    scrape = metrics("--binary", data / "riscv-ctr.elf", data / "riscv-ctr.data")
+    # As `perf script -F brstacksym` counts them in the guest.
+    assert scrape.by("function", "branches_total", object="riscv-ctr.elf") == {
+        "dispatch": 2541, "often": 920, "seldom": 347}
+    assert scrape.sum("branch_types_total", type="ret") >= 920 + 347
 
 
 def test_records_are_put_in_order_of_time(tmp_path):

@@ -4,7 +4,7 @@
 GUEST_TESTS = $(PYTEST) $(addprefix tests/guest/,$(1))
 RISCV_TESTS := test_riscv_driver.py test_riscv_agent.py
 
-GUESTS := riscv64 riscv64-7.3 x86_64
+GUESTS := riscv64 riscv64-7.3 sspesa x86_64 x86-pmu arm64
 
 .PHONY: guest-packages cross demo test-guests $(addprefix test-,$(GUESTS))
 
@@ -31,3 +31,13 @@ test-riscv64-7.3: guest-packages
 
 test-x86_64: guest-packages
 	$(call GUEST_TESTS,test_x86_agent.py)
+
+test-arm64: guest-packages
+	@scripts/install-packages guest-arm64
+	$(call GUEST_TESTS,test_arm64_counters.py)
+
+test-sspesa: guest-packages
+	$(call GUEST_TESTS,test_riscv_sspesa.py)
+
+test-x86-pmu: guest-packages
+	$(call GUEST_TESTS,test_x86_pmu.py)

@@ -1,0 +1,122 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The agent on Debian's stock kernels, and under changes to the whole machine."""
+
+import os
+
+import pytest
+from agent_rig import boot, build
+from harness import Scrape
+from perfdata import Recording, branch
+
+KERNELS = os.environ.get("SKIDLESS_STOCK_KERNELS", "5.10 6.12").split()
+
+SCRIPT = """
+# within CGROUP COMMAND...
+within() { mkdir -p $1; sh -c 'echo 0 >$0/cgroup.procs && exec "$@"' "$@"; }
+# spin_until PATTERN COMMAND...
+spin_until() { pattern=$1; shift; while [ $(total "$pattern") -lt 100 ]; do "$@"; done; }
+spun='function_samples.*spinner'
+
+section replay; skidless replay --edges --table-slots 2 perf.data
+
+echo 0 >/sys/devices/system/cpu/cpu1/online
+start --frequency 499
+spin_until $spun within /sys/fs/cgroup/system.slice/web.service ./spin 500
+section v2; scrape
+
+echo 1 >/sys/devices/system/cpu/cpu1/online
+spin_until $spun.*cold taskset 2 ./cold 500
+echo 0 >/sys/devices/system/cpu/cpu1/online; echo 1 >/sys/devices/system/cpu/cpu1/online
+spin_until $spun.*back taskset 2 ./back 500
+section hotplug; scrape
+
+stop
+
+echo 2 >/proc/sys/kernel/kptr_restrict
+start --frequency 499
+spin_until $spun ./spin 500
+section restricted; scrape
+section restricted-log; cat log
+stop
+echo 0 >/proc/sys/kernel/kptr_restrict
+
+umount /sys/fs/cgroup; mount -t tmpfs tmpfs /sys/fs/cgroup
+cd /sys/fs/cgroup; mkdir systemd pids unified; cd
+mount -t cgroup -o pids cgroup /sys/fs/cgroup/pids
+mkdir -p /sys/fs/cgroup/pids/docker
+start --frequency 499 --cgroup /sys/fs/cgroup/pids/docker
+./cold 500
+spin_until $spun within /sys/fs/cgroup/pids/docker/$(seq 8 | sha256sum | cut -c-64) ./spin 500
+section v1; scrape
+stop
+
+mount -t cgroup -o none,name=systemd cgroup /sys/fs/cgroup/systemd
+mount -t cgroup2 cgroup2 /sys/fs/cgroup/unified
+start --frequency 499
+spin_until $spun.*cold within /sys/fs/cgroup/systemd/system.slice/old.service ./cold 500
+spin_until $spun.*back within /sys/fs/cgroup/unified/system.slice/new.service ./back 500
+section hybrid; scrape
+stop
+
+start --frequency 499
+spin_until 'function_samples.*object="\\\\[wp512' ./hash wp512
+section module; scrape
+stop
+"""
+
+
+@pytest.fixture(scope="module", params=KERNELS)
+def guest(request, tmp_path_factory):
+    directory = tmp_path_factory.mktemp("x86")
+    recording = Recording()
+    recording.sample(branches=[branch(source, 1, True) for source in range(1, 257)])
+    files = [recording.save(directory), build("x86_64", directory / "hash", "hash.c")]
+    for name in ("spin", "cold", "back"):
+        files.append(build("x86_64", directory / name, "spin.c", f"-DNAME=spinner_{name}"))
+    return boot("x86_64", ["--kernel", request.param, "--module=algif_hash", "--module=wp512"],
+                files, SCRIPT)
+
+
+def services(text, function):
+    return set(Scrape(text).by("service", function=function))
+
+
+def test_replay_counts_a_deep_stack_whole(guest):
+    assert guest["replay"].splitlines() == [f"{source:x} 1 1 1" for source in range(1, 257)]
+
+
+def test_kernel_functions_are_named(guest):
+    kernel = Scrape(guest["v2"]).by("function", object="[kernel]")
+    assert kernel.total() > 20 and kernel["unknown"] <= 0.05 * kernel.total()
+
+
+def test_module_functions_are_named(guest):
+    functions = Scrape(guest["module"]).by("function", object="[wp512]")
+    assert "wp512_process_buffer" in functions.most_common(1)[0][0], functions
+
+
+def test_a_cpu_is_sampled_whenever_it_is_online(guest):
+    functions = Scrape(guest["hotplug"]).by("function")
+    assert functions["spinner_cold"] >= 100 and functions["spinner_back"] >= 100
+
+
+def test_hidden_kernel_addresses_leave_samples_unnamed_and_it_says_why(guest):
+    scrape = Scrape(guest["restricted"])
+    assert set(scrape.by("function", object="[kernel]")) == {"unknown"}
+    assert scrape.sum("source_info", source="kernel-symbols", state="unavailable") == 1
+    assert "kptr_restrict" in guest["restricted-log"]
+
+
+def test_cgroup_v2(guest):
+    assert services(guest["v2"], "spinner_spin") == {"web.service"}
+
+
+def test_cgroup_v1_names_and_filters(guest):
+    [service] = services(guest["v1"], "spinner_spin")
+    assert service.startswith("container-")
+    assert services(guest["v1"], "spinner_cold") == set()
+
+
+def test_hybrid_cgroups(guest):
+    assert services(guest["hybrid"], "spinner_cold") == {"old.service"}
+    assert services(guest["hybrid"], "spinner_back") == {"new.service"}

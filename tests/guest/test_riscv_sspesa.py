@@ -7,6 +7,9 @@ from collections.abc import Callable
 
 import pytest
 
+import agent_rig
+from ctr_rig import KERNEL
+from harness import Scrape
 from sspesa_rig import (CYCLES, GENERIC_CYCLES, INSTRUCTIONS, LOAD_TLB_MISSES, PESA, SPINNER, Event,
                         Guest, Programs, Sample)
 
@@ -259,3 +262,52 @@ def test_without_sspesa(boot: Boot, programs: Programs, claimed: bool) -> None:
     assert re.findall(r"riscv-pesa: (.*)", guest.dmesg) == [
         "disabled, as the firmware denies access to the registers"] * claimed
     check_skid(guest, "generic")
+
+
+FREQUENCY = 999
+AGENT_RUNS = {"precise": "--precise", "named": "--event cpu/event=0x2,pesa/pp", "ordinary": ""}
+
+# A scrape's counts are at most a second old.
+AGENT_SCRIPT = "".join(f"""
+start --frequency {FREQUENCY} {options}
+section {name}-nanoseconds; ./workload irqs-off 10000
+sleep 2
+section {name}; scrape
+stop
+""" for name, options in AGENT_RUNS.items())
+
+
+@pytest.fixture(scope="module")
+def agent(programs: Programs) -> dict[str, str]:
+    # With --icount, the counters of all CPUs would follow one clock.
+    return agent_rig.boot("riscv64", ["--kernel", KERNEL, "--sspesa", "--icount", "--cpus=1"],
+                          programs.files, AGENT_SCRIPT)
+
+
+def due_and_scrape(agent: dict[str, str], name: str) -> tuple[float, Scrape]:
+    due = int(agent[f"{name}-nanoseconds"]) * FREQUENCY / 1e9
+    assert due >= ENOUGH
+    return due, Scrape(agent[name])
+
+
+@pytest.mark.parametrize("name, labels", [("precise", {"event": "cycles"}), ("named", {})],
+                         ids=["precise", "named"])
+def test_agent_charges_code_with_interrupts_off(agent: dict[str, str], name: str,
+                                                labels: dict[str, str]) -> None:
+    due, scrape = due_and_scrape(agent, name)
+    found = scrape.sum("function_samples_total", object="[kernel]", function=SPINNER, **labels)
+    # Exact samples are not counted by function, so suppose that all the others fell here.
+    inexact = scrape.sum("samples_total", **labels) - scrape.sum("exact_samples_total", **labels)
+    print(f"{name}: {found:.0f} samples of {due:.0f} due; {inexact:.0f} inexact in the whole run")
+    assert found - inexact >= 0.9 * due
+    assert found <= 1.1 * due
+
+
+def test_agent_without_precise_charges_other_code(agent: dict[str, str]) -> None:
+    due, scrape = due_and_scrape(agent, "ordinary")
+    kernel = scrape.by("function", object="[kernel]", event="cycles")
+    print(f"ordinary: {kernel[SPINNER]:.0f} samples of {due:.0f} due; {kernel.most_common(3)}")
+    assert kernel[SPINNER] == 0
+    unlocking = sum(count for name, count in kernel.items() if name.endswith("spin_unlock_irq"))
+    assert unlocking >= 0.9 * due
+    assert scrape.sum("exact_samples_total") == 0

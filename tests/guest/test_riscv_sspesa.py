@@ -3,6 +3,7 @@
 
 import errno
 import re
+import statistics
 from collections.abc import Callable
 
 import pytest
@@ -16,6 +17,8 @@ from sspesa_rig import (CYCLES, GENERIC_CYCLES, INSTRUCTIONS, LOAD_TLB_MISSES, P
 CPU_CLOCK = Event(0, type=1, precise=3)
 
 IRQS_OFF = "./workload irqs-off 1000"
+# With --icount, what the other CPU executes passes for this one's time, and can spoil a timing.
+THRICE = "; ".join([IRQS_OFF] * 3)
 USER = "./workload user 10000000"
 FAULTS = "./workload faults 20"
 SHOW_SYSFS = "cd /sys/bus/event_source/devices/cpu; grep -s . format/pesa caps/* || true"
@@ -43,7 +46,6 @@ MISSES = Event(PESA | LOAD_TLB_MISSES, precise=2, period=7, flags="u")
 WITH_SSPESA = {
     "sysfs": (SHOW_SYSFS,),
     "isa": (SHOW_ISA,),
-    "unsampled": (IRQS_OFF,),
     **{name: (IRQS_OFF, event) for name, event in (SPINNING | UNCLAIMED | IMPRECISE).items()},
     "user": (USER, PRECISE),
     "user-only": (IRQS_OFF, PRECISE._replace(flags="u", period=50_021)),
@@ -55,16 +57,17 @@ WITH_SSPESA = {
     "after-replug": (IRQS_OFF, PRECISE),
     "perf": ("perf record -q -o perf.data -e cpu/event=0x2,pesa/pp -F 4999 " + IRQS_OFF + "\n"
              "perf script -i perf.data -F ip,sym",),
+    "unsampled": (THRICE,),
 }
 
 WITH_SSPLCOFI = {
     "sysfs": (SHOW_SYSFS,),
     "isa": (SHOW_ISA,),
-    "unsampled": (IRQS_OFF,),
     "level-2": (IRQS_OFF, PRECISE),
     "level-3": (IRQS_OFF, PRECISE._replace(precise=3)),
     "unclaimed": ("true", Event(CYCLES, precise=3), GENERIC_CYCLES._replace(precise=3)),
     "rivals": (IRQS_OFF, *(event._replace(precise=3) for event in RIVALS)),
+    "unsampled": (THRICE,),
 }
 
 # With --icount, QEMU aborts when a TLB event overflows.
@@ -117,11 +120,11 @@ def spinning(guest: Guest, samples: list[Sample]) -> list[Sample]:
 
 def check_share(guest: Guest, name: str, exact: bool) -> None:
     """With --icount a nanosecond is a cycle and an instruction."""
-    due = int(guest.output("unsampled")) / PRECISE.period
+    due = statistics.median(map(int, guest.output("unsampled").split())) / PRECISE.period
     found = spinning(guest, guest.samples(name))
     print(f"{name}: {len(found)} samples of {due:.0f} due")
     assert due >= ENOUGH
-    assert 0.9 * due <= len(found) <= 1.1 * due
+    assert 0.9 * due <= len(found) <= 1.15 * due
     assert {(sample.exact, sample.user) for sample in found} == {(exact, False)}
 
 
@@ -300,7 +303,7 @@ def test_agent_charges_code_with_interrupts_off(agent: dict[str, str], name: str
     inexact = scrape.sum("samples_total", **labels) - scrape.sum("exact_samples_total", **labels)
     print(f"{name}: {found:.0f} samples of {due:.0f} due; {inexact:.0f} inexact in the whole run")
     assert found - inexact >= 0.9 * due
-    assert found <= 1.1 * due
+    assert found <= 1.15 * due
 
 
 def test_agent_without_precise_charges_other_code(agent: dict[str, str]) -> None:

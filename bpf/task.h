@@ -16,7 +16,11 @@ __noinline int task_visible_pid(void)
 	struct upid *number = __builtin_preserve_access_index(&pid->numbers[0]);
 	__u32 deepest = BPF_CORE_READ(pid, level);
 
-	for (__u32 level = 0; level <= PID_MAX_LEVEL && level <= deepest; level++) {
+	for (__u32 level = 0; level <= PID_MAX_LEVEL; level++) {
+		/* Or clang 19 counts down from the lesser bound, and old verifiers see no end. */
+		opaque(deepest);
+		if (level > deepest)
+			break;
 		if (BPF_CORE_READ(number, ns, ns.inum) == settings.pid_namespace)
 			return BPF_CORE_READ(number, nr);
 		number = (void *)number + bpf_core_type_size(struct upid);

@@ -31,7 +31,7 @@ total() {
 # reach COUNT PATTERN: waits until that sum is at least COUNT.
 reach() {
 	while [ "$(total "$2")" -lt "$1" ]; do
-		sleep 1
+		sleep 2
 	done
 }
 

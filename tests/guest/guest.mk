@@ -19,7 +19,7 @@ demo: guest-packages
 	@mkdir -p $(BUILD)/demo
 	@tests/guest/cc riscv64 -O1 -o $(BUILD)/demo/calls tests/workloads/calls.c
 	@tests/guest/run riscv64 --copy $(BUILD)/demo/calls --copy tests/guest/agent.sh \
-		--copy tests/guest/demo.sh ./demo.sh
+		--copy tests/guest/demo.sh --append riscv_ctr.max_depth=32 ./demo.sh
 
 test-guests: $(addprefix test-,$(GUESTS))
 

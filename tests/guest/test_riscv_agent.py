@@ -23,7 +23,7 @@ section probe; skidless probe --json
 taskset 2 ./calls 100000000 & workload=$!
 in_workload='function_samples.*object="calls"'
 """ + "".join(f"""
-start {options} --frequency 1999 --pid $workload
+start {options} --frequency 999 --pid $workload
 reach {SAMPLES} $in_workload
 section {mode}; scrape
 stop
@@ -62,7 +62,9 @@ def guest(workload):
                     "-I=/usr/lib/riscv64-linux-gnu/glib-2.0/include", "-o", tool,
                     HERE / "live_edges.c", modules.removesuffix("skidless") + "modules.a",
                     "-lbpf", "-lglib-2.0", "-lm"], check=True)
-    return boot("riscv64", ["--kernel", KERNEL], [workload, tool], SCRIPT)
+    # Reading all 256 records would take the emulator most of its time.
+    return boot("riscv64", ["--kernel", KERNEL, "--append=riscv_ctr.max_depth=32"],
+                [workload, tool], SCRIPT)
 
 
 @pytest.fixture(scope="module")
@@ -91,7 +93,7 @@ def own(edges, instructions):
 
 def test_branch_records_are_the_default(guest):
     [event] = json.loads(guest["probe"])["events"]
-    assert event["event"] == "cycles" and event["branch_depth"] >= 16
+    assert event["event"] == "cycles" and event["branch_depth"] == 32
 
 
 @pytest.mark.parametrize("mode", MODES)

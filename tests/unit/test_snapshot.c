@@ -15,7 +15,7 @@ static void the_check_reaches_the_driver(void **state)
 		print_message("this kernel has no bpf_get_branch_snapshot\n");
 		skip();
 	}
-	if (program_check_snapshot(&error) < 0)
+	if (program_check_snapshot(true, &error) < 0)
 		assert_contains(error.text, "the PMU driver takes no branch snapshots");
 }
 

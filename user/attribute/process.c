@@ -91,13 +91,13 @@ static void check_if_gone(const struct processes *processes, uint32_t pid, struc
 static gboolean expire(void *key, void *value, void *data)
 {
 	const struct expiry *expiry = data;
-	struct image *newest = value;
+	struct image *newest = value, *image = newest;
 
-	for (struct image *image = newest; image; image = image->older) {
+	do {
 		space_expire(&image->space, expiry->horizon);
 		if (image->born <= expiry->horizon)
 			g_clear_pointer(&image->older, images_destroy);
-	}
+	} while ((image = image->older));
 
 	/* A recording has nobody to ask. Threads seldom outlive their leader, so those go first. */
 	if (!expiry->processes->live)

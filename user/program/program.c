@@ -277,7 +277,7 @@ int program_replay(struct program *program, unsigned int nr, struct error *error
 	return 0;
 }
 
-int program_check_snapshot(struct error *error)
+int program_check_snapshot(bool ask_driver, struct error *error)
 {
 	LIBBPF_OPTS(bpf_test_run_opts, run);
 	struct skidless_bpf *skeleton = NULL;
@@ -301,7 +301,7 @@ int program_check_snapshot(struct error *error)
 	if (r < 0)
 		return fail(error, r,
 			    "this kernel lacks bpf_get_branch_snapshot: use Linux 5.16 or later");
-	if (!run.retval)
+	if (ask_driver && !run.retval)
 		return fail(
 			error, -EOPNOTSUPP,
 			"the PMU driver takes no branch snapshots: they need Intel LBR, AMD LBRv2, or RISC-V CTR with the kernel patches");

@@ -55,5 +55,5 @@ void program_remove_event(struct program *program, uint64_t id);
 /* Accounts the first @nr samples of the batch. The ring holds what one call can send. */
 int program_replay(struct program *program, unsigned int nr, struct error *error);
 
-/* Whether the kernel has bpf_get_branch_snapshot() and a PMU driver that answers it. */
-int program_check_snapshot(struct error *error);
+/* Whether the kernel has bpf_get_branch_snapshot(), and if asked, a driver that answers it. */
+int program_check_snapshot(bool ask_driver, struct error *error);

@@ -96,7 +96,9 @@ static int try_choice(const struct choice *choice, struct error *error)
 		if (r < 0)
 			return perf_open_failed(r, what, error);
 	}
-	return choice->snapshot ? program_check_snapshot(error) : 0;
+	/* An x86 driver that has snapshots always answers; RISC-V's only while it records. */
+	return choice->snapshot ? program_check_snapshot(choice->flags & SAMPLE_STALE_TAIL, error) :
+				  0;
 }
 
 static int check_frequency(const struct perf_event_attr *attr, struct error *error)

@@ -30,7 +30,8 @@ const volatile struct skid_settings settings;
 struct skid_scratch {
 	__u64 spilled_records;
 	struct skid_branch_message spill;
-	struct skid_branch_record snapshot[STALE_DEPTH];
+	__u64 has_snapshot;
+	struct skid_branch_record snapshot[STALE_DEPTH]; /* the last one */
 	struct skid_cgroup_message cgroup;
 };
 

@@ -50,5 +50,10 @@ __noinline int cut_stale_tail(__u32 slot, __u32 cpu)
 		if (!changed || (i && !record_difference(record, newer)))
 			in_memory(sample->nr_branches) = i;
 	}
+
+	/* The first on a CPU has nothing to be compared with, and may all be another tool's. */
+	if (!scratch->has_snapshot)
+		sample->nr_branches = 0;
+	scratch->has_snapshot = true;
 	return 0;
 }

@@ -29,8 +29,9 @@ enum skid_level {
 
 #define FACTS_LEVEL(facts)  ((facts) % 16)
 #define FACTS_BUCKET(facts) (((facts) >> FACTS_BUCKET_SHIFT) % 16)
-#define FACTS_WIDTH(facts)  (((facts) >> FACTS_WIDTH_SHIFT) % 16) /* n: 2^(n-1) bytes; 0: unknown \
-								   */
+#define FACTS_WIDTH(facts)                                                    \
+	(((facts) >> FACTS_WIDTH_SHIFT) % 16) /* n: 2^(n-1) bytes; 0: unknown \
+					       */
 #define FACTS_BUCKET_SHIFT 4
 #define FACTS_WIDTH_SHIFT  8
 

@@ -153,5 +153,12 @@ def test_refusals(probe, machine, options, status, words):
     assert_refused(attempt(*probe(machine, options)), status, words)
 
 
+@pytest.mark.parametrize("part", ["sys", "sys/bus/event_source/devices"])
+def test_a_copy_may_start_lower_down(plan, tmp_path, part):
+    whole = plan("zen3", "--precise")
+    text = run(SANITIZED, "probe", "--sysfs", tmp_path / part, "--precise", "--json")
+    assert json.loads(text)["events"] == list(whole.values())
+
+
 def test_a_folder_that_is_no_copy_of_sysfs(tmp_path):
     assert_refused(attempt(SANITIZED, "probe", "--sysfs", tmp_path), 1, "no PMUs in")

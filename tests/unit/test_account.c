@@ -226,6 +226,7 @@ static void stale_tails_are_cut_and_loops_are_not(void **state)
 
 	load(0);
 	run_loop(&sample, 0x400000, 32);
+	assert_snapshot_keeps(&sample, 0);
 	assert_snapshot_keeps(&sample, 32);
 	assert_snapshot_keeps(&sample, 32);
 

@@ -5,10 +5,7 @@
 #include "sampler/counters.h"
 #include "unit.h"
 
-#define EVENT_FORMAT(pmu)                          \
-	{                                          \
-		pmu "/format/event", "config:0-32" \
-	}
+#define EVENT_FORMAT(pmu) { pmu "/format/event", "config:0-32" }
 
 static const struct sysfs_file files[] = {
 	{ "/devices/system/cpu/online", "0-1" },

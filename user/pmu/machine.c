@@ -14,13 +14,11 @@ static const struct {
 	{ "riscv64", "firmware", ARCH_RISCV },
 };
 
-static bool lists(const char *text, const char *word)
+static bool lists(const char *text, const char *separator, const char *word)
 {
-	g_auto(GStrv) words = g_strsplit_set(text, " _", -1);
-	g_auto(GStrv) flags = g_strsplit(text, " ", -1);
+	g_auto(GStrv) words = g_strsplit(text, separator, -1);
 
-	return g_strv_contains((const char *const *)words, word) ||
-	       g_strv_contains((const char *const *)flags, word);
+	return g_strv_contains((const char *const *)words, word);
 }
 
 static void read_cpuinfo_field(struct machine *machine, const char *key, const char *value)
@@ -32,9 +30,9 @@ static void read_cpuinfo_field(struct machine *machine, const char *key, const c
 	} else if (g_str_equal(key, "model")) {
 		machine->model = g_ascii_strtoull(value, NULL, 10);
 	} else if (g_str_equal(key, "flags")) {
-		machine->is_virtual = lists(value, "hypervisor");
-		machine->has_architectural_lbr = lists(value, "arch_lbr");
-	} else if (g_str_equal(key, "isa") && lists(value, "ssctr")) {
+		machine->is_virtual = lists(value, " ", "hypervisor");
+		machine->has_architectural_lbr = lists(value, " ", "arch_lbr");
+	} else if (g_str_equal(key, "isa") && lists(value, "_", "ssctr")) {
 		machine->ctr = CTR_IN_CPUINFO;
 	} else if (g_str_equal(key, "mvendorid")) {
 		machine->has_riscv_vendor = g_ascii_strtoull(value, NULL, 16) != 0;

@@ -139,14 +139,30 @@ static struct pmu *read_pmu(const char *directory, const char *name, uint32_t ty
 	return pmu;
 }
 
+#define DEVICES "/bus/event_source/devices"
+
+/* People copy a machine's root, or its /sys, or just the PMUs. */
+static char *devices_under(const char *root)
+{
+	static const char *const places[] = { "/sys" DEVICES, DEVICES };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
+		g_autofree char *path = g_strconcat(root, places[i], NULL);
+
+		if (g_file_test(path, G_FILE_TEST_IS_DIR))
+			return g_steal_pointer(&path);
+	}
+	return g_strdup(root);
+}
+
 GPtrArray *pmus_discover(const char *root)
 {
-	g_autofree char *bus = g_strconcat(root, "/sys/bus/event_source", NULL);
-	g_autoptr(GPtrArray) names = list_directory(bus, "devices");
+	g_autofree char *devices = devices_under(root);
+	g_autoptr(GPtrArray) names = list_directory(devices, ".");
 	GPtrArray *pmus = g_ptr_array_new_with_free_func(pmu_free);
 
 	pointers_for_each(char, name, names) {
-		g_autofree char *directory = g_strconcat(bus, "/devices/", name, NULL);
+		g_autofree char *directory = g_strconcat(devices, "/", name, NULL);
 		int64_t type = read_number(-1, "%s/type", directory);
 
 		if (type >= 0 && type <= UINT32_MAX)

@@ -42,7 +42,8 @@ struct pmu {
 	GPtrArray *events;  /* struct pmu_event */
 };
 
-/* Sorted by name. @root is put before /sys. The array owns its struct pmu. */
+/* Sorted by name. @root is "", or a copy of /, of /sys or of the PMUs. The array owns its struct
+ * pmu. */
 GPtrArray *pmus_discover(const char *root);
 
 /* These three return NULL for an unknown name. As in perf, an event's name may be in any case. */

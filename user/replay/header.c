@@ -82,7 +82,7 @@ static bool add_build_id(struct header *header, uint16_t misc, struct cursor cur
 	uint16_t mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	struct build_id id, *earlier;
 
-	if (cursor.overrun)
+	if (!field || cursor.overrun)
 		return false;
 	if (mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER)
 		return true;

@@ -4,16 +4,7 @@
 #include "replay/inflater.h"
 #include "replay/records.h"
 
-#include <inttypes.h>
 #include <sys/stat.h>
-
-int recording_corrupt(const struct recording *recording, const char *what, struct error *error)
-{
-	return fail(error, -EBADMSG,
-		    "%s is corrupt (%s, before byte %" PRIu64
-		    "): copy it again, or make a new recording",
-		    recording->name, what, recording->position);
-}
 
 int recording_open(const char *path, struct recording **result, struct error *error)
 {
@@ -25,7 +16,7 @@ int recording_open(const char *path, struct recording **result, struct error *er
 	header_init(&recording->header);
 	recording->name = is_stdin ? "standard input" : path;
 	recording->data_end = UINT64_MAX;
-	recording->file = is_stdin ? fdopen(dup(STDIN_FILENO), "r") : fopen(path, "re");
+	recording->file = is_stdin ? stdin : fopen(path, "re");
 	if (!recording->file || fstat(fileno(recording->file), &status) < 0)
 		return fail_errno(error, "cannot open %s: %m; give a file that perf record wrote",
 				  recording->name);

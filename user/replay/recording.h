@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "replay/header.h"
 
+#include <inttypes.h>
+
 struct recording {
 	const char *name; /* for messages */
 	struct header header;
@@ -36,7 +38,14 @@ int recording_next(struct recording *recording, const struct perf_event_header *
 		   struct error *error);
 
 /* Says that the recording is corrupt in the way that @what describes, and returns -EBADMSG. */
-int recording_corrupt(const struct recording *recording, const char *what, struct error *error);
+static inline int recording_corrupt(const struct recording *recording, const char *what,
+				    struct error *error)
+{
+	return fail(error, -EBADMSG,
+		    "%s is corrupt (%s, before byte %" PRIu64
+		    "): copy it again, or make a new recording",
+		    recording->name, what, recording->position);
+}
 
 /* For recording.c, from layout.c: reads all that is not records, and stops at the first record. */
 int recording_read_layout(struct recording *recording, struct error *error);

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "drops.h"
 #include "sample.h"
 
 #define CGROUP_SLOTS  64
@@ -80,24 +81,6 @@ struct skid_branch_entry {
 	__u32 tag;
 	__u16 first;
 	__u16 last;
-};
-
-/* The reasons of skidless_dropped_total. */
-enum skid_drop {
-	DROP_SAMPLE_FILTERED,
-	DROP_SAMPLE_RING_FULL,
-	DROP_SAMPLE_INVALID_IP,
-	DROP_STACK_RING_FULL,
-	DROP_FACTS_RING_FULL,
-	DROP_BRANCH_RING_FULL,
-	DROP_BRANCH_PADDING,
-	DROP_BRANCH_WRONG_PATH,
-	DROP_BRANCH_STALE,
-	NR_BPF_DROPS,
-	DROP_BRANCH_TOO_DEEP = NR_BPF_DROPS,
-	DROP_SAMPLE_LOST,
-	DROP_RECORD_LOST,
-	NR_DROPS,
 };
 
 /* One CPU's share of one of the two banks. A set of two entries fills one cache line. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Samples this very process, and looks at the call stacks in its profile. */
+/* Samples this very process, and looks at the call stacks in its window. */
 #include "cli/pipeline.h"
 #include "drain/drain.h"
 #include "sampler/sampler.h"
@@ -47,17 +47,17 @@ struct found {
 	unsigned int from_kernel;
 };
 
-static void publish(void *data, const struct profile *profile)
+static void publish(void *data, const struct window *window)
 {
 	struct found *found = data;
 
-	array_for_each(struct profile_sample, sample, profile->samples) {
+	array_for_each(struct window_sample, sample, window->samples) {
 		g_autoptr(GString) stack = g_string_new(NULL);
 
 		for (uint32_t i = 0; i < sample->depth; i++)
 			g_string_append_printf(
 				stack, "%s;",
-				profile_location(profile, sample->location + i)->function ?: "?");
+				window_location(window, sample->location + i)->function ?: "?");
 		if (g_str_has_prefix(stack->str, "inner;middle;outer;"))
 			found->from_user += sample->count;
 		if (g_pattern_match_simple("*;handle_mm_fault;*;inner;middle;outer;*", stack->str))

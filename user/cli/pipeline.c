@@ -7,7 +7,7 @@
 #define MAX_WAITING_WINDOWS 4
 
 int pipeline_new(const struct attribute_options *options,
-		 void (*publish)(void *data, const struct profile *profile), void *data,
+		 void (*publish)(void *data, const struct window *window), void *data,
 		 struct pipeline **result, struct error *error)
 {
 	owned(pipeline) struct pipeline *pipeline = g_new0(struct pipeline, 1);
@@ -32,7 +32,7 @@ void pipeline_free(struct pipeline *pipeline)
 	if (!pipeline)
 		return;
 	while (pipeline->windows.length)
-		profile_free(g_queue_pop_head(&pipeline->windows));
+		window_free(g_queue_pop_head(&pipeline->windows));
 	namer_free(pipeline->namer);
 	attribute_free(pipeline->attribute);
 	g_free(pipeline);
@@ -40,14 +40,14 @@ void pipeline_free(struct pipeline *pipeline)
 
 void pipeline_advance(struct pipeline *pipeline)
 {
-	struct profile *oldest;
+	struct window *oldest;
 
 	namer_collect(pipeline->namer);
 	while ((oldest = g_queue_peek_head(&pipeline->windows)) &&
 	       (namer_name(pipeline->namer, oldest->locations) ||
 		pipeline->windows.length > MAX_WAITING_WINDOWS)) {
 		pipeline->publish(pipeline->data, oldest);
-		profile_free(g_queue_pop_head(&pipeline->windows));
+		window_free(g_queue_pop_head(&pipeline->windows));
 		namer_end_window(pipeline->namer);
 	}
 }
@@ -55,7 +55,7 @@ void pipeline_advance(struct pipeline *pipeline)
 void pipeline_add(struct pipeline *pipeline, const struct counts *counts, const char *const *events,
 		  uint64_t horizon)
 {
-	g_queue_push_tail(&pipeline->windows, profile_build(counts, pipeline->attribute, events));
+	g_queue_push_tail(&pipeline->windows, window_build(counts, pipeline->attribute, events));
 	attribute_expire(pipeline->attribute, horizon);
 	pipeline_advance(pipeline);
 }

@@ -1,21 +1,21 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The way from drained counts to named profiles, which live sampling and replay share. */
+/* The way from drained counts to named windows, which live sampling and replay share. */
 #pragma once
 
 #include "attribute/namer.h"
-#include "profile/profile.h"
+#include "profile/window.h"
 
 struct pipeline {
 	struct attribute *attribute;
 	struct namer *namer;
-	GQueue windows; /* struct profile, oldest first, waiting for their names */
-	void (*publish)(void *data, const struct profile *profile);
+	GQueue windows; /* struct window, oldest first, waiting for their names */
+	void (*publish)(void *data, const struct window *window);
 	void *data;
 };
 
-/* @publish gets each window once, in order. The profile holds only for the call. */
+/* @publish gets each window once, in order. The window holds only for the call. */
 int pipeline_new(const struct attribute_options *options,
-		 void (*publish)(void *data, const struct profile *profile), void *data,
+		 void (*publish)(void *data, const struct window *window), void *data,
 		 struct pipeline **result, struct error *error);
 void pipeline_free(struct pipeline *pipeline);
 DEFINE_OWNED(pipeline)

@@ -105,9 +105,9 @@ static void on_progress(struct replay *replay)
 	progress_update(&job->progress, job->recording->position, job->recording->size);
 }
 
-static void publish(void *summary, const struct profile *profile)
+static void publish(void *summary, const struct window *window)
 {
-	summary_add(summary, profile);
+	summary_add(summary, window);
 }
 
 static int prepare_output(struct job *job, struct error *error)

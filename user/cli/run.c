@@ -88,13 +88,13 @@ static const struct route routes[] = {
 	{},
 };
 
-static void publish(void *data, const struct profile *profile)
+static void publish(void *data, const struct window *window)
 {
 	owned(summary) struct summary *summary = summary_new(false);
 	struct manager *manager = data;
 
 	manager->last_published = now_ns();
-	summary_add(summary, profile);
+	summary_add(summary, window);
 	metrics_add(manager->metrics, summary, manager->last_published);
 }
 

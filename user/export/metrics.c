@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "export/metrics.h"
 
+#include "base/words.h"
 #include "export/exposition.h"
-#include "export/words.h"
 
 #define ALWAYS (-1)
 

@@ -2,8 +2,8 @@
 #include "export/report.h"
 
 #include "base/name.h"
+#include "base/words.h"
 #include "export/json.h"
-#include "export/words.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 #include "export/summary.h"
 
 #include "base/name.h"
-#include "export/words.h"
+#include "base/words.h"
 
 /* A fact that is a miss, and the tally and level under which it counts. */
 static const struct miss {
@@ -20,7 +20,7 @@ static const struct miss {
 
 struct adder {
 	struct summary *summary;
-	const struct profile *profile;
+	const struct window *window;
 	const char *unknown;
 };
 
@@ -68,7 +68,7 @@ void summary_free(struct summary *summary)
 /* Adds @row to a tally, under the object and function of a location. Returns the sum. */
 static struct row *add(const struct adder *adder, enum tally tally, uint32_t index, struct row row)
 {
-	const struct location *location = profile_location(adder->profile, index);
+	const struct location *location = window_location(adder->window, index);
 	struct row *sum;
 
 	row.labels.object = location->object ? location->object->name : adder->unknown;
@@ -79,7 +79,7 @@ static struct row *add(const struct adder *adder, enum tally tally, uint32_t ind
 }
 
 /* A function that is on the stack several times counts once. */
-static void add_callers(const struct adder *adder, const struct profile_sample *sample)
+static void add_callers(const struct adder *adder, const struct window_sample *sample)
 {
 	struct row *rows[MAX_FRAMES + 1];
 
@@ -95,7 +95,7 @@ static void add_callers(const struct adder *adder, const struct profile_sample *
 	}
 }
 
-static void add_sample(const struct adder *adder, const struct profile_sample *sample)
+static void add_sample(const struct adder *adder, const struct window_sample *sample)
 {
 	struct row row = {
 		.labels.event = sample->event,
@@ -111,7 +111,7 @@ static void add_sample(const struct adder *adder, const struct profile_sample *s
 		add_callers(adder, sample);
 }
 
-static void add_branch(const struct adder *adder, const struct profile_branch *branch)
+static void add_branch(const struct adder *adder, const struct window_branch *branch)
 {
 	const struct branch_facts *facts = &branch->facts;
 	const struct row row = {
@@ -131,7 +131,7 @@ static uint64_t count_if(const struct precise_facts *precise, uint32_t fact)
 	return precise->facts & fact ? precise->count : 0;
 }
 
-static void add_access(const struct adder *adder, const struct profile_instruction *instruction,
+static void add_access(const struct adder *adder, const struct window_instruction *instruction,
 		       struct row timed)
 {
 	const struct precise_facts *precise = &instruction->facts;
@@ -146,8 +146,7 @@ static void add_access(const struct adder *adder, const struct profile_instructi
 	add(adder, TALLY_MEMORY, instruction->location, timed);
 }
 
-static void add_instruction(const struct adder *adder,
-			    const struct profile_instruction *instruction)
+static void add_instruction(const struct adder *adder, const struct window_instruction *instruction)
 {
 	const struct precise_facts *precise = &instruction->facts;
 	const struct labels labels = { .service = instruction->service };
@@ -182,17 +181,17 @@ static void add_instruction(const struct adder *adder,
 	}
 }
 
-void summary_add(struct summary *summary, const struct profile *profile)
+void summary_add(struct summary *summary, const struct window *window)
 {
-	const struct adder adder = { summary, profile, name_new("unknown") };
+	const struct adder adder = { summary, window, name_new("unknown") };
 
-	array_for_each(struct profile_sample, sample, profile->samples)
+	array_for_each(struct window_sample, sample, window->samples)
 		add_sample(&adder, sample);
-	array_for_each(struct profile_branch, branch, profile->branches)
+	array_for_each(struct window_branch, branch, window->branches)
 		add_branch(&adder, branch);
-	array_for_each(struct profile_instruction, instruction, profile->instructions)
+	array_for_each(struct window_instruction, instruction, window->instructions)
 		add_instruction(&adder, instruction);
 	for (int reason = 0; reason < NR_DROPS; reason++)
-		summary->totals.drops[reason] += profile->drops[reason];
+		summary->totals.drops[reason] += window->drops[reason];
 	name_unref(adder.unknown);
 }

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Profiles added up by function: what both the metrics and the report are made from. */
+/* Windows added up by function: what both the metrics and the report are made from. */
 #pragma once
 
 #include "export/tally.h"
-#include "profile/profile.h"
+#include "profile/window.h"
 
 /* Each tally is by service, object and function, and by what its comment names. */
 enum tally {
@@ -62,4 +62,4 @@ void summary_free(struct summary *summary);
 DEFINE_OWNED(summary)
 
 /* The locations must have been named. */
-void summary_add(struct summary *summary, const struct profile *profile);
+void summary_add(struct summary *summary, const struct window *window);

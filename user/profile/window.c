@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "profile/profile.h"
+#include "profile/window.h"
 
 #include "base/name.h"
 
 struct builder {
-	struct profile *profile;
+	struct window *window;
 	const struct attribute *attribute;
 	struct owner *owners; /* of each context */
 };
@@ -16,8 +16,8 @@ static uint32_t add_location(const struct builder *builder, const struct sightin
 						    &builder->owners[seen->context], seen, address);
 
 	object_use(location.object);
-	g_array_append_val(builder->profile->locations, location);
-	return builder->profile->locations->len - 1;
+	g_array_append_val(builder->window->locations, location);
+	return builder->window->locations->len - 1;
 }
 
 /*
@@ -37,7 +37,7 @@ static void add_sample(const struct builder *builder, const struct counted_sampl
 		       const char *event)
 {
 	const struct counted_stack *stack = counted->stack;
-	struct profile_sample sample = {
+	struct window_sample sample = {
 		.event = event,
 		.service = builder->owners[counted->seen.context].service,
 		.location = add_location(builder, &counted->seen, counted->ip),
@@ -54,53 +54,53 @@ static void add_sample(const struct builder *builder, const struct counted_sampl
 		for (uint32_t i = first_caller(stack, counted->ip); i < stack->nr_frames; i++)
 			add_location(builder, &counted->seen,
 				     stack->frames[i] - (i != stack->nr_kernel));
-	sample.depth = builder->profile->locations->len - sample.location;
-	g_array_append_val(builder->profile->samples, sample);
+	sample.depth = builder->window->locations->len - sample.location;
+	g_array_append_val(builder->window->samples, sample);
 }
 
 static void add_instruction(const struct builder *builder,
 			    const struct counted_instruction *counted)
 {
-	struct profile_instruction instruction = {
+	struct window_instruction instruction = {
 		.service = builder->owners[counted->seen.context].service,
 		.location = add_location(builder, &counted->seen, counted->ip),
 		.facts = counted->facts,
 	};
 
-	g_array_append_val(builder->profile->instructions, instruction);
+	g_array_append_val(builder->window->instructions, instruction);
 }
 
 static void add_branch(const struct builder *builder, const struct counted_branch *counted)
 {
-	struct profile_branch branch = {
+	struct window_branch branch = {
 		.service = builder->owners[counted->seen.context].service,
 		.location = add_location(builder, &counted->seen, counted->from),
 		.facts = counted->facts,
 	};
 
 	add_location(builder, &counted->seen, counted->to);
-	g_array_append_val(builder->profile->branches, branch);
+	g_array_append_val(builder->window->branches, branch);
 }
 
-struct profile *profile_build(const struct counts *counts, const struct attribute *attribute,
-			      const char *const *events)
+struct window *window_build(const struct counts *counts, const struct attribute *attribute,
+			    const char *const *events)
 {
 	const struct counted_context *contexts = (const void *)counts->contexts->data;
 	g_autofree struct owner *owners = g_new0(struct owner, counts->contexts->len + 1);
-	struct profile *profile = g_new(struct profile, 1);
-	const struct builder builder = { profile, attribute, owners };
+	struct window *window = g_new(struct window, 1);
+	const struct builder builder = { window, attribute, owners };
 
-	profile->samples = array_of(struct profile_sample);
-	profile->branches = array_of(struct profile_branch);
-	profile->instructions = array_of(struct profile_instruction);
-	profile->locations = array_of(struct location);
-	profile->names = g_ptr_array_new_with_free_func(name_destroy);
-	memcpy(profile->drops, counts->drops, sizeof(profile->drops));
+	window->samples = array_of(struct window_sample);
+	window->branches = array_of(struct window_branch);
+	window->instructions = array_of(struct window_instruction);
+	window->locations = array_of(struct location);
+	window->names = g_ptr_array_new_with_free_func(name_destroy);
+	memcpy(window->drops, counts->drops, sizeof(window->drops));
 
 	for (unsigned int i = 0; i < counts->contexts->len; i++) {
 		owners[i] = attribute_owner(attribute, counts, &contexts[i]);
-		g_ptr_array_add(profile->names, (void *)owners[i].service);
-		g_ptr_array_add(profile->names, (void *)name_ref(events[contexts[i].key.event]));
+		g_ptr_array_add(window->names, (void *)owners[i].service);
+		g_ptr_array_add(window->names, (void *)name_ref(events[contexts[i].key.event]));
 	}
 	array_for_each(struct counted_sample, sample, counts->samples)
 		add_sample(&builder, sample, events[contexts[sample->seen.context].key.event]);
@@ -108,19 +108,19 @@ struct profile *profile_build(const struct counts *counts, const struct attribut
 		add_branch(&builder, branch);
 	array_for_each(struct counted_instruction, instruction, counts->instructions)
 		add_instruction(&builder, instruction);
-	return profile;
+	return window;
 }
 
-void profile_free(struct profile *profile)
+void window_free(struct window *window)
 {
-	if (!profile)
+	if (!window)
 		return;
-	array_for_each(struct location, location, profile->locations)
+	array_for_each(struct location, location, window->locations)
 		object_release(location->object);
-	g_array_unref(profile->samples);
-	g_array_unref(profile->branches);
-	g_array_unref(profile->instructions);
-	g_array_unref(profile->locations);
-	g_ptr_array_unref(profile->names);
-	g_free(profile);
+	g_array_unref(window->samples);
+	g_array_unref(window->branches);
+	g_array_unref(window->instructions);
+	g_array_unref(window->locations);
+	g_ptr_array_unref(window->names);
+	g_free(window);
 }

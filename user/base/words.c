@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "export/words.h"
+#include "base/words.h"
 
 const char *branch_type_name(unsigned int type)
 {
@@ -31,6 +31,7 @@ const char *drop_name(enum skid_drop reason)
 		[DROP_BRANCH_STALE] = "branch_stale",
 		[DROP_BRANCH_TOO_DEEP] = "branch_too_deep",
 		[DROP_RECORD_LOST] = "record_lost",
+		[DROP_WINDOW_UNSAVED] = "window_unsaved",
 	};
 
 	return names[reason];

@@ -19,12 +19,13 @@ PKG_CONFIG := PKG_CONFIG_SYSROOT_DIR=$(SYSROOT) \
 	$(SYSROOT)/usr/share/pkgconfig) $(PKG_CONFIG)
 endif
 
-LIBRARIES := libbpf libelf glib-2.0 json-c libmicrohttpd libsystemd libzstd zlib
+LIBRARIES := glib-2.0 inih json-c libbpf libcap libcurl libdw libelf libmicrohttpd libprotobuf-c \
+	libseccomp libsystemd libzstd zlib
 
 # Asked on first use, so that the targets that install the libraries can start without them.
 LIB_CFLAGS = $(eval LIB_CFLAGS := \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES))))$(LIB_CFLAGS)
-LIB_LDLIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -liberty -lm
+LIB_LDLIBS = -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -liberty -lm
 
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wmissing-prototypes -Wvla -Wno-unused-parameter \
 	-Wno-missing-field-initializers $(if $(WERROR),-Werror)
@@ -105,5 +106,5 @@ $(BUILD)/generated/vmlinux.h: $(if $(filter /sys/%,$(VMLINUX_BTF)),,$(wildcard $
 	@mkdir -p $(@D)
 	$(Q)$(BPFTOOL) btf dump file $(VMLINUX_BTF) format c > $@
 
-include tests/tests.mk tests/guest/guest.mk
+include $(wildcard deploy/*.mk tests/*.mk tests/*/*.mk)
 -include $(wildcard $(BUILD)/bpf/*.d $(BUILD)/user/*/*.d $(BUILD)/tests/*/*.d)

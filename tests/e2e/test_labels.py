@@ -3,8 +3,9 @@
 
 import os
 
+import kubelet
 import pytest
-from harness import SKIDLESS, assert_mostly, attempt
+from harness import SKIDLESS, assert_mostly, attempt, wait_for
 
 
 def test_thousands_of_short_lived_cgroups_stay_bounded(build, watch, cgroup):
@@ -49,6 +50,47 @@ def test_a_container_is_named_by_its_id(build, watch, cgroup):
     with watch() as agent:
         cgroup.child(f"docker-{'ab12' * 16}.scope").child("init.scope").run(program, "200")
         assert_mostly(agent.settle().by("service"), "container-ab12ab12ab12", share=1)
+
+
+def await_service(agent, container, program, service):
+    """Names may come a window late, so this keeps the container busy until they are in."""
+    def sampled():
+        container.run(program, "50")
+        return agent.scrape().by("service")[service]
+    wait_for(sampled, service)
+
+
+@pytest.mark.parametrize("layout, uid", [(kubelet.under_systemd, kubelet.UID),
+                                         (kubelet.under_cgroupfs, kubelet.UID),
+                                         (kubelet.under_cgroupfs, "5e" * 16)])  # a static pod
+def test_a_pod_gets_each_name_once_the_node_reveals_it(build, watch, cgroup, tmp_path, layout, uid):
+    program, node, container = build("spin.c"), kubelet.Node(tmp_path), layout(cgroup, uid)
+    node.reveal_pod("other", "db-0", "7" * 32)
+    node.reveal_container("other", "db-0", "postgres", "7" * 64)
+    for stray in ("README", "a_b", f"__-{kubelet.ID}.log", os.fsdecode(b"\xff_\xff_\xff")):
+        (node.logs / "containers" / stray).touch()
+        (node.logs / "pods" / stray).touch()
+    names = ["container-c0ffee42c0ff", "shop/web-5d.x/container-c0ffee42c0ff",
+             "shop/web-5d.x/side-car"]
+
+    with watch(prefix=node.prefix) as agent:
+        await_service(agent, container, program, names[0])
+        node.reveal_pod("shop", "web-5d.x", uid)
+        await_service(agent, container, program, names[1])
+        node.reveal_container("shop", "web-5d.x", "side-car")
+        await_service(agent, container, program, names[2])
+        scrape = agent.settle()
+    assert set(scrape.by("service")) == set(names)
+    assert scrape.sum("function_samples_total") == scrape.sum("samples_total")
+
+
+def test_a_container_whose_id_the_kubelet_cut_off_keeps_its_pod(build, watch, cgroup, tmp_path):
+    node, pod = kubelet.Node(tmp_path), "p" * 200
+    node.reveal_pod("shop", pod)
+    node.reveal_container("shop", pod, "app")
+    with watch(prefix=node.prefix) as agent:
+        await_service(agent, kubelet.under_systemd(cgroup), build("spin.c"),
+                      f"shop/{pod}/container-c0ffee42c0ff")
 
 
 @pytest.mark.parametrize("agent_first", [True, False])

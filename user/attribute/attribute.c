@@ -168,8 +168,12 @@ struct owner attribute_owner(const struct attribute *attribute, const struct cou
 
 	if (key->pid == 0)
 		owner.service = name_new("idle");
+	else if (!cgroup)
+		owner.service = name_new("unknown");
+	else if (attribute->recorded)
+		owner.service = service_of_cgroup(cgroup);
 	else
-		owner.service = cgroup ? service_of_cgroup(cgroup) : name_new("unknown");
+		owner.service = service_of_live_cgroup(cgroup);
 
 	/* A context never spans an exec, so its first moment decides for all of it. */
 	if (!(key->flags & CONTEXT_IN_EXEC))

@@ -1,27 +1,37 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "attribute/service.h"
 
+#include "attribute/kubelet.h"
 #include "base/name.h"
 #include "base/util.h"
 
 #define CONTAINER_ID_LENGTH 64
 #define SHORT_ID_LENGTH	    12 /* as "docker ps" shows it */
+#define MIN_POD_UID_LENGTH  32 /* a static pod's is a hash, without the dashes */
+
+#define HEX_DIGITS "0123456789abcdef"
+#define LXC_PREFIX "lxc.payload."
 
 /* Runtimes name the cgroup "ID" under cgroupfs, and "RUNTIME-ID.scope" under systemd. */
-static char *container_in(const char *component)
+static const char *container_in(const char *component)
 {
-	const char *dash = strrchr(component, '-'), *id = dash ? dash + 1 : component;
-
-	if (g_str_has_prefix(component, "lxc.payload."))
-		return g_strconcat("container-", component + strlen("lxc.payload."), NULL);
+	const char *dash = strrchr(component, '-'), *id = dash ? dash + 1 : component, *rest;
 
 	/* conmon's scope bears the ID of the container that it watches from outside. */
-	if (strspn(id, "0123456789abcdef") != CONTAINER_ID_LENGTH || strstr(component, "conmon"))
+	if (strspn(id, HEX_DIGITS) != CONTAINER_ID_LENGTH || strstr(component, "conmon"))
 		return NULL;
-	id += CONTAINER_ID_LENGTH;
-	if (*id && !g_str_equal(id, ".scope"))
-		return NULL;
-	return g_strdup_printf("container-%.*s", SHORT_ID_LENGTH, id - CONTAINER_ID_LENGTH);
+	rest = id + CONTAINER_ID_LENGTH;
+	return !*rest || g_str_equal(rest, ".scope") ? id : NULL;
+}
+
+/* The kubelet names it "podUID", and "kubepods-CLASS-podUID.slice" with underscores in the UID. */
+static char *pod_in(const char *component)
+{
+	const char *pod = g_strrstr(component, "pod");
+	const char *uid = pod ? pod + strlen("pod") : "";
+	size_t length = strspn(uid, HEX_DIGITS "-_");
+
+	return length < MIN_POD_UID_LENGTH ? NULL : g_strdelimit(g_strndup(uid, length), "_", '-');
 }
 
 static bool is_unit(const char *component)
@@ -34,22 +44,51 @@ static bool is_unit(const char *component)
 	return suffix && g_strv_contains(kinds, suffix);
 }
 
-const char *service_of_cgroup(const char *path)
+static char *name_container(const char *id, const char *pod_uid)
+{
+	g_autofree char *full_id = g_strndup(id, CONTAINER_ID_LENGTH);
+	const char *name = pod_uid ? kubelet_name(full_id) : NULL, *pod;
+
+	if (name)
+		return g_strdup(name);
+	/* A pod is revealed before it starts; a container only after, and its sandbox never. */
+	pod = pod_uid ? kubelet_name(pod_uid) : NULL;
+	return g_strdup_printf("%s%scontainer-%.*s", pod ?: "", pod ? "/" : "", SHORT_ID_LENGTH,
+			       id);
+}
+
+static const char *service_of(const char *path, bool live)
 {
 	g_auto(GStrv) components = g_strsplit(path, "/", -1);
-	g_autofree char *container = NULL;
+	g_autofree char *container = NULL, *pod_uid = NULL;
 	const char *unit = NULL;
 
 	/* The innermost of each: a user's manager holds units, and a container may hold others. */
 	for (char **component = components; *component; component++) {
-		char *inner = container_in(*component);
+		const char *id = container_in(*component);
 
-		if (inner) {
+		if (g_str_has_prefix(*component, LXC_PREFIX)) {
 			g_free(container);
-			container = inner;
+			container =
+				g_strconcat("container-", *component + strlen(LXC_PREFIX), NULL);
+		} else if (id) {
+			g_free(container);
+			container = name_container(id, pod_uid);
+		} else if (live && !pod_uid) {
+			pod_uid = pod_in(*component);
 		}
 		if (is_unit(*component))
 			unit = *component;
 	}
 	return name_new(container ?: unit ?: path);
+}
+
+const char *service_of_cgroup(const char *path)
+{
+	return service_of(path, false);
+}
+
+const char *service_of_live_cgroup(const char *path)
+{
+	return service_of(path, true);
 }

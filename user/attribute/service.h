@@ -6,3 +6,9 @@
  * itself. The caller owns a reference to the name.
  */
 const char *service_of_cgroup(const char *path);
+
+/*
+ * The same for a cgroup of this machine, where a container in a pod that the kubelet reveals is
+ * "NAMESPACE/POD/CONTAINER". No other service has two slashes without starting with one.
+ */
+const char *service_of_live_cgroup(const char *path);

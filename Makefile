@@ -9,6 +9,7 @@ VMLINUX_BTF ?= /sys/kernel/btf/vmlinux
 
 CLANG ?= clang
 BPFTOOL ?= $(shell PATH="$$PATH:/usr/sbin" command -v bpftool || echo bpftool)
+PROTOC_C ?= protoc-c
 PYTHON ?= /usr/bin/python3
 CFLAGS ?= -O2 -g
 
@@ -41,7 +42,9 @@ BPF_CFLAGS = -target bpf -mcpu=v2 -O2 -g -fms-extensions -Wall $(if $(WERROR),-W
 	$(if $(SYSROOT),-idirafter $(SYSROOT)/usr/include)
 
 SOURCES := $(wildcard user/*/*.c)
-MODULE_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out user/cli/main.c,$(SOURCES)))
+MESSAGES := $(patsubst %.proto,$(BUILD)/generated/%.pb-c,$(notdir $(wildcard user/*/*.proto)))
+MODULE_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out user/cli/main.c,$(SOURCES))) \
+	$(MESSAGES:=.o)
 
 Q := $(if $(V),,@)
 say = $(if $(V),,@printf '  %-8s %s\n' $(1) $@)
@@ -74,10 +77,22 @@ $(BUILD)/modules.a: $(MODULE_OBJECTS)
 	$(call say,AR)
 	$(Q)rm -f $@ && $(AR) qcs $@ $^
 
-$(BUILD)/%.o: %.c Makefile | $(BUILD)/generated/vmlinux.h
+define compile
 	$(call say,CC)
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(USER_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+endef
+
+$(BUILD)/%.o: %.c Makefile $(MESSAGES:=.h) | $(BUILD)/generated/vmlinux.h
+	$(compile)
+
+$(MESSAGES:=.o): %.o: %.c
+	$(compile)
+
+vpath %.proto $(wildcard user/*)
+$(BUILD)/generated/%.pb-c.c $(BUILD)/generated/%.pb-c.h: %.proto | $(BUILD)/generated/vmlinux.h
+	$(call say,PROTO)
+	$(Q)$(PROTOC_C) -I$(<D) --c_out=$(@D) $<
 
 $(BUILD)/user/program/program.o: $(BUILD)/generated/skidless.skel.h
 
@@ -98,8 +113,9 @@ $(BUILD)/generated/skidless.skel.h: $(BUILD)/bpf/skidless.bpf.o
 # The first step of every build, and so the place to say what is missing.
 $(BUILD)/generated/vmlinux.h: $(if $(filter /sys/%,$(VMLINUX_BTF)),,$(wildcard $(VMLINUX_BTF)))
 	@command -v $(CLANG) >/dev/null && command -v $(BPFTOOL) >/dev/null && \
-		$(PKG_CONFIG) --exists $(LIBRARIES) || { echo "Build tools or libraries are" \
-		"missing: run 'sudo scripts/install-packages build lib'." >&2; exit 1; }
+		command -v $(PROTOC_C) >/dev/null && $(PKG_CONFIG) --exists $(LIBRARIES) || \
+		{ echo "Build tools or libraries are missing:" \
+		"run 'sudo scripts/install-packages build lib'." >&2; exit 1; }
 	@test -r $(VMLINUX_BTF) || { echo "No BTF at $(VMLINUX_BTF): set VMLINUX_BTF to a" \
 		"vmlinux built with CONFIG_DEBUG_INFO_BTF." >&2; exit 1; }
 	$(call say,BTF)

@@ -10,6 +10,11 @@ const char *name_new(const char *text)
 	return g_ref_string_new_intern(valid);
 }
 
+const char *name_if_any(const char *text)
+{
+	return text && *text ? name_new(text) : NULL;
+}
+
 const char *name_ref(const char *name)
 {
 	return name ? g_ref_string_acquire((char *)name) : NULL;

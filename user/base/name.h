@@ -12,6 +12,9 @@
 /* The caller owns one reference. */
 const char *name_new(const char *text);
 
+/* NULL for a text that is NULL or empty. */
+const char *name_if_any(const char *text);
+
 /* Both accept NULL. */
 const char *name_ref(const char *name);
 void name_unref(const char *name);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/util.h"
 
+#include <sys/resource.h>
+
 __attribute__((format(printf, 1, 0))) static char *read_text_at(const char *format, va_list args)
 {
 	g_autofree char *path = g_strdup_vprintf(format, args);
@@ -51,4 +53,26 @@ time_t process_start_time(uint32_t pid)
 		return 0;
 	return time(NULL) - uptime.tv_sec +
 	       g_ascii_strtoll(fields[20], NULL, 10) / sysconf(_SC_CLK_TCK);
+}
+
+const char *file_error_cause(const GError *failure)
+{
+	const char *last = g_strrstr(failure->message, ": ");
+
+	return last ? last + 2 : failure->message;
+}
+
+static struct rlimit given_file_limit;
+
+void raise_file_limit(void)
+{
+	if (getrlimit(RLIMIT_NOFILE, &given_file_limit) == 0)
+		setrlimit(RLIMIT_NOFILE,
+			  &(struct rlimit){ given_file_limit.rlim_max, given_file_limit.rlim_max });
+}
+
+void restore_file_limit(void)
+{
+	if (given_file_limit.rlim_max)
+		setrlimit(RLIMIT_NOFILE, &given_file_limit);
 }

@@ -72,11 +72,30 @@ static inline void *table_next(void *iterator)
 /* Walks the values of a GHashTable. */
 #define table_for_each(type, item, table)                                               \
 	for (type * item, *item##_at = (void *)table_start(&(GHashTableIter){}, table); \
-	     (item = table_next(item##_at));)
+	     (item = table_next((void *)item##_at));)
 
 #define array_of(type) g_array_new(false, true, sizeof(type))
 
 #define compare_numbers(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* For hash tables. @size must be a multiple of four. */
+static inline guint hash_bytes(const void *bytes, size_t size)
+{
+	uint64_t hash = 0;
+
+	for (size_t at = 0; at < size; at += sizeof(uint32_t)) {
+		uint32_t word;
+
+		memcpy(&word, (const char *)bytes + at, sizeof(word));
+		hash = (hash + word) * 0x9e3779b97f4a7c15ULL;
+	}
+	return hash >> 32;
+}
+
+static inline const char *plural(uint64_t count)
+{
+	return count == 1 ? "" : "s";
+}
 
 /* On the clock of the BPF programs and the side-band records. */
 static inline uint64_t now_ns(void)
@@ -93,3 +112,10 @@ __attribute__((format(printf, 2, 3))) int64_t read_number(int64_t otherwise,
 
 /* In Unix time, to within two seconds; 0 if the process is gone. */
 time_t process_start_time(uint32_t pid);
+
+/* The end of GLib's message about a file, without the name of its temporary one. */
+const char *file_error_cause(const GError *failure);
+
+/* Lifts the soft limit on descriptors to the hard one, and puts it back for another program. */
+void raise_file_limit(void);
+void restore_file_limit(void);

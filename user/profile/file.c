@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "profile/file.h"
+
+#include "profile/message.h"
+
+#include <sys/stat.h>
+#include <zstd.h>
+#include <zstd_errors.h>
+
+/* A skippable frame of 12 bytes, so that the whole file is one that `zstd -d` reads. */
+#define MAGIC	    "\x50\x2a\x4d\x18\x0c\0\0\0skidless"
+#define MAGIC_SIZE  (sizeof(MAGIC) - 1)
+#define HEADER_SIZE (MAGIC_SIZE + sizeof(uint32_t))
+
+/* In a zstd frame's fifth byte. */
+#define HAS_CHECKSUM 0x04
+
+static int too_large(const char *name, struct error *error)
+{
+	return fail(error, -EFBIG,
+		    "%s is over the limit of 256 MiB, uncompressed: put fewer windows in a profile",
+		    name);
+}
+
+/* Takes @message over. */
+static bool append_frame(GByteArray *file, GBytes *message)
+{
+	size_t size, at = file->len;
+	const void *bytes = g_bytes_get_data(message, &size);
+	ZSTD_CCtx *context = ZSTD_createCCtx();
+	bool fits = size <= PROFILE_MAX_SIZE;
+
+	if (fits) {
+		ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1);
+		g_byte_array_set_size(file, at + ZSTD_compressBound(size));
+		size = ZSTD_compress2(context, file->data + at, file->len - at, bytes, size);
+		g_assert(!ZSTD_isError(size)); /* only for lack of memory */
+		g_byte_array_set_size(file, at + size);
+	}
+	ZSTD_freeCCtx(context);
+	g_bytes_unref(message);
+	return fits && file->len <= PROFILE_MAX_SIZE;
+}
+
+int profile_encode(const struct profile *profile, const char *name, GBytes **result,
+		   struct error *error)
+{
+	const uint32_t version = GUINT32_TO_LE(PROFILE_VERSION);
+	g_autoptr(GByteArray) file = g_byte_array_new();
+
+	if (profile->overflowed)
+		return fail(
+			error, -EOVERFLOW,
+			"the counts for %s add up to more than 2^63: use fewer windows, or lower weights",
+			name);
+	g_byte_array_append(file, (const uint8_t *)MAGIC, MAGIC_SIZE);
+	g_byte_array_append(file, (const uint8_t *)&version, sizeof(version));
+	if (!append_frame(file, message_pack_windows(profile)) ||
+	    !append_frame(file, message_pack_counts(profile)))
+		return too_large(name, error);
+	*result = g_byte_array_free_to_bytes(g_steal_pointer(&file));
+	return 0;
+}
+
+static int truncated(const char *name, struct error *error)
+{
+	return fail(error, -ENODATA, "%s is truncated: copy it again", name);
+}
+
+static int corrupt(const char *name, const char *problem, struct error *error)
+{
+	return fail(error, -EBADMSG, "%s is corrupt (%s): copy it again", name, problem);
+}
+
+static int check_header(const uint8_t *bytes, size_t size, const char *name, struct error *error)
+{
+	uint32_t version;
+
+	if (!size)
+		return fail(error, -ENODATA,
+			    "%s is empty: give a profile, such as 'skidless record' writes", name);
+	if (size >= 8 && memcmp(bytes, "PERFILE2", 8) == 0)
+		return fail(
+			error, -EINVAL,
+			"%s is a perf.data, not a profile: convert it with 'skidless replay -o'",
+			name);
+	if (memcmp(bytes, MAGIC, MIN(size, MAGIC_SIZE)) != 0)
+		return fail(
+			error, -EINVAL,
+			"%s is not a skidless profile: give one that 'skidless record' or the spool wrote",
+			name);
+	if (size < HEADER_SIZE)
+		return truncated(name, error);
+
+	memcpy(&version, bytes + MAGIC_SIZE, sizeof(version));
+	version = GUINT32_FROM_LE(version);
+	if (version > PROFILE_VERSION)
+		return fail(
+			error, -ENOTSUP,
+			"%s has format version %u, and this skidless reads up to %u: upgrade it",
+			name, version, PROFILE_VERSION);
+	return version ? 0 : corrupt(name, "its version is 0", error);
+}
+
+/* Adds the frame at *@at to @profile, and steps past it. */
+static int read_frame(GBytes *file, size_t *at, const char *name, struct profile *profile,
+		      struct error *error)
+{
+	const uint8_t *frame = (const uint8_t *)g_bytes_get_data(file, NULL) + *at;
+	size_t size = ZSTD_findFrameCompressedSize(frame, g_bytes_get_size(file) - *at);
+	g_autofree void *message = NULL;
+	unsigned long long length;
+	const char *problem;
+
+	if (ZSTD_isError(size))
+		return ZSTD_getErrorCode(size) == ZSTD_error_srcSize_wrong ?
+			       truncated(name, error) :
+			       corrupt(name, ZSTD_getErrorName(size), error);
+	length = ZSTD_getFrameContentSize(frame, size);
+	if (length >= ZSTD_CONTENTSIZE_ERROR || !(frame[4] & HAS_CHECKSUM))
+		return corrupt(name, "a frame has no size or checksum", error);
+	if (length > PROFILE_MAX_SIZE)
+		return too_large(name, error);
+
+	*at += size;
+	message = g_malloc(length + 1);
+	size = ZSTD_decompress(message, length, frame, size);
+	problem = ZSTD_isError(size) ? ZSTD_getErrorName(size) :
+				       message_unpack(profile, message, size);
+	return problem ? corrupt(name, problem, error) : 0;
+}
+
+static int decode(GBytes *file, const char *name, bool whole, struct profile **result,
+		  struct error *error)
+{
+	owned(profile) struct profile *profile = profile_new();
+	size_t at = HEADER_SIZE;
+	unsigned int nr_origins;
+	int r;
+
+	r = check_header(g_bytes_get_data(file, NULL), g_bytes_get_size(file), name, error);
+	r = r ?: read_frame(file, &at, name, profile, error);
+	if (r < 0)
+		return r;
+
+	/* Counts that belong to no window could be merged any number of times. */
+	nr_origins = g_hash_table_size(profile->origins);
+	if (!nr_origins)
+		return corrupt(name, "it lists no window", error);
+	if (whole) {
+		r = read_frame(file, &at, name, profile, error);
+		if (r < 0)
+			return r;
+		if (g_hash_table_size(profile->origins) != nr_origins)
+			return corrupt(name, "a window is listed among the counts", error);
+		if (at < g_bytes_get_size(file))
+			return fail(
+				error, -EBADMSG,
+				"%s has bytes after its end: join profiles with 'skidless merge'",
+				name);
+	}
+	*result = g_steal_pointer(&profile);
+	return 0;
+}
+
+int profile_decode(GBytes *file, const char *name, struct profile **result, struct error *error)
+{
+	return decode(file, name, true, result, error);
+}
+
+int profile_decode_origins(GBytes *file, const char *name, struct profile **result,
+			   struct error *error)
+{
+	return decode(file, name, false, result, error);
+}
+
+int profile_load(const char *path, GBytes **result, struct error *error)
+{
+	bool is_stdin = g_str_equal(path, "-");
+	const char *name = is_stdin ? "standard input" : path;
+	owned(file) FILE *opened = is_stdin ? NULL : fopen(path, "re");
+	g_autoptr(GByteArray) bytes = g_byte_array_new();
+	FILE *file = is_stdin ? stdin : opened;
+	uint8_t piece[64 * KIB];
+	struct stat status;
+
+	if (!file || fstat(fileno(file), &status) < 0)
+		return fail_errno(error, "cannot open %s: %m", name);
+	do {
+		int r;
+
+		g_byte_array_append(bytes, piece, fread(piece, 1, sizeof(piece), file));
+		if (ferror(file))
+			return fail_errno(error, "cannot read %s: %m", name);
+		r = check_header(bytes->data, bytes->len, name, error);
+		if (r < 0)
+			return r;
+		if (MAX((size_t)status.st_size, bytes->len) > PROFILE_MAX_SIZE)
+			return too_large(name, error);
+	} while (!feof(file));
+
+	*result = g_byte_array_free_to_bytes(g_steal_pointer(&bytes));
+	return 0;
+}
+
+int profile_read(const char *path, struct profile **result, struct error *error)
+{
+	g_autoptr(GBytes) file = NULL;
+	int r = profile_load(path, &file, error);
+
+	return r     ?:
+		       profile_decode(file, g_str_equal(path, "-") ? "standard input" : path,
+				      result, error);
+}

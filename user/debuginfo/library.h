@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The files at hand for a profile's binaries: those that the user gave, and those that are found.
+ */
+#pragma once
+
+#include "debuginfo/binary_file.h"
+
+struct library;
+
+struct library *library_new(void);
+void library_free(struct library *library);
+DEFINE_OWNED(library)
+
+/* Takes a file that the user gave. */
+int library_add(struct library *library, const char *path, struct error *error);
+
+/* Fails if one that the user gave is not in the profile. */
+int library_check(const struct library *library, const struct profile *profile,
+		  const char *profile_name, struct error *error);
+
+/* Names the places that the profiled host could not, from the files that the user gave. */
+void library_name_places(struct library *library, struct profile *profile);
+
+struct source_line {
+	const char *file; /* lasts as long as the library; NULL if it is not known */
+	int line;
+};
+
+/* Looks for the binary's file when it is first asked about it. */
+struct source_line library_line(struct library *library, const struct place *place);

@@ -2,9 +2,10 @@
 #include "cli/cli.h"
 
 #include <malloc.h>
-#include <sys/resource.h>
 
-static const struct command *const commands[] = { &run_command, &probe_command, &replay_command };
+static const struct command *const commands[] = {
+	&run_command, &probe_command, &record_command, &replay_command, &export_command,
+};
 
 static void print_help(FILE *out)
 {
@@ -27,13 +28,8 @@ static void print_help(FILE *out)
 
 static void prepare_process(void)
 {
-	struct rlimit files;
-
 	/* Each CPU takes several descriptors, and each mapped file one. */
-	if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
-		files.rlim_cur = files.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &files);
-	}
+	raise_file_limit();
 	/* Otherwise glibc raises this as large blocks are freed, and then keeps their memory. */
 	mallopt(M_MMAP_THRESHOLD, 256 * KIB);
 }

@@ -3,18 +3,21 @@
 #include "replay/replay.h"
 
 #include "cli/cli.h"
+#include "cli/output.h"
 #include "cli/pipeline.h"
 #include "cli/progress.h"
 #include "drain/drain.h"
 #include "export/edges.h"
 #include "export/metrics.h"
 #include "export/report.h"
+#include "profile/gather.h"
 
 #include <inttypes.h>
 
 #define DEFAULT_TOP 20
 
 enum {
+	OUTPUT_PROFILE = 'o',
 	OUTPUT_REPORT = 256,
 	OUTPUT_JSON,
 	OUTPUT_METRICS,
@@ -27,6 +30,7 @@ enum {
 
 struct job {
 	int output;
+	const char *output_path;
 	GPtrArray *binaries;
 	uint64_t top;
 	unsigned int max_series;
@@ -37,16 +41,19 @@ struct job {
 	struct drain *drain;
 	struct replay replay;
 	struct progress progress;
-	uint64_t last_time;
-	/* Edges need no attribution, so there are either those or the other two. */
+	/* Edges need no attribution. All else goes through the pipeline, into one of its two ends.
+	 */
 	GHashTable *edges;
 	struct pipeline *pipeline;
 	struct summary *summary;
+	struct profile *profile;
 };
 
 static void job_cleanup(struct job *job)
 {
 	summary_free(job->summary);
+	profile_free(job->profile);
+	g_clear_pointer(&job->replay.digest, g_checksum_free);
 	pipeline_free(job->pipeline);
 	g_clear_pointer(&job->edges, g_hash_table_unref);
 	drain_free(job->drain);
@@ -71,7 +78,8 @@ static int end_window(struct job *job, struct error *error)
 		return 0;
 	}
 	pipeline_add(job->pipeline, counts,
-		     (const char *const *)job->recording->header.names->pdata, job->last_time);
+		     (const char *const *)job->recording->header.names->pdata,
+		     job->replay.last_sample);
 	pipeline_finish(job->pipeline);
 	return 0;
 }
@@ -89,7 +97,6 @@ static int on_sample(struct replay *replay, struct error *error)
 	struct job *job = replay->data;
 	int r;
 
-	job->last_time = replay->slot->time;
 	if (++replay->slot < job->program->batch + REPLAY_BATCH)
 		return 0;
 	r = run_batch(job, error);
@@ -105,9 +112,14 @@ static void on_progress(struct replay *replay)
 	progress_update(&job->progress, job->recording->position, job->recording->size);
 }
 
-static void publish(void *summary, const struct window *window)
+static void publish(void *data, const struct window *window)
 {
-	summary_add(summary, window);
+	struct job *job = data;
+
+	if (job->profile)
+		profile_gather(job->profile, window);
+	else
+		summary_add(job->summary, window);
 }
 
 static int prepare_output(struct job *job, struct error *error)
@@ -121,11 +133,25 @@ static int prepare_output(struct job *job, struct error *error)
 	}
 	g_ptr_array_add(job->binaries, NULL);
 	options.binaries = (const char *const *)job->binaries->pdata;
-	job->summary = summary_new(job->output != OUTPUT_METRICS);
-	r = pipeline_new(&options, publish, job->summary, &job->pipeline, error);
+	if (job->output == OUTPUT_PROFILE) {
+		job->profile = profile_new();
+		job->replay.digest = g_checksum_new(G_CHECKSUM_MD5);
+	} else {
+		job->summary = summary_new(job->output != OUTPUT_METRICS);
+	}
+	r = pipeline_new(&options, publish, job, &job->pipeline, error);
 	if (r == 0)
 		job->replay.sideband = attribute_sink(job->pipeline->attribute);
 	return r;
+}
+
+static int check_output(const struct job *job, const char *input, struct error *error)
+{
+	int r = output_check(job->output_path, true, error);
+
+	pointers_for_each(const char, binary, job->binaries)
+		r = r ?: output_spare(job->output_path, binary, error);
+	return r ?: output_spare(job->output_path, input, error);
 }
 
 static int prepare(struct job *job, const char *path, struct error *error)
@@ -138,7 +164,8 @@ static int prepare(struct job *job, const char *path, struct error *error)
 	};
 	int r;
 
-	r = recording_open(path, &job->recording, error);
+	r = job->output_path ? check_output(job, path, error) : 0;
+	r = r ?: recording_open(path, &job->recording, error);
 	if (r < 0)
 		return r;
 	r = prepare_output(job, error);
@@ -183,14 +210,26 @@ static void print_metrics(const struct job *job)
 	fputs(text->str, stdout);
 }
 
+static int write_profile(const struct job *job, struct error *error)
+{
+	g_autofree char *counts = describe_counts(job->profile);
+	int r;
+
+	if (!job->replay.nr_samples)
+		return fail(error, -ENODATA, "%s holds no samples, so %s was not written",
+			    job->recording->name, job->output_path);
+	profile_seal(job->profile, replay_origin(&job->replay, job->recording));
+	r = output_profile(job->output_path, job->profile, error);
+	if (r == 0)
+		say("wrote %s: %s", job->output_path, counts);
+	return r;
+}
+
 static void print_output(const struct job *job)
 {
 	const char *name = job->recording->name;
 
-	if (job->recording->cut_short)
-		say("warning: %s was cut short: using its %" PRIu64 " whole samples", name,
-		    job->replay.nr_samples);
-	else if (!job->replay.nr_samples)
+	if (!job->replay.nr_samples)
 		say("warning: %s holds no samples", name);
 	else if (job->edges && !g_hash_table_size(job->edges))
 		say("warning: %s holds no branch records: perf records them with -b", name);
@@ -222,8 +261,9 @@ static int on_option(void *data, int option, const char *value, struct error *er
 	default:
 		if (job->output != OUTPUT_REPORT && job->output != option)
 			return fail(error, -EINVAL,
-				    "give only one of --json, --metrics and --edges");
+				    "give only one of --json, --metrics, --edges and -o");
 		job->output = option;
+		job->output_path = value;
 		return 0;
 	}
 }
@@ -234,6 +274,7 @@ static int replay_main(int argc, char **argv)
 		{ "json", no_argument, NULL, OUTPUT_JSON },
 		{ "metrics", no_argument, NULL, OUTPUT_METRICS },
 		{ "edges", no_argument, NULL, OUTPUT_EDGES },
+		{ "output", required_argument, NULL, OUTPUT_PROFILE },
 		{ "binary", required_argument, NULL, OPTION_BINARY },
 		{ "top", required_argument, NULL, OPTION_TOP },
 		{ "max-series", required_argument, NULL, OPTION_MAX_SERIES },
@@ -247,11 +288,19 @@ static int replay_main(int argc, char **argv)
 		.max_series = DEFAULT_MAX_SERIES,
 	};
 	struct error error;
+	int r;
 
 	parse_options(&replay_command, argc, argv, table, "the perf.data file", on_option, &job);
-	if (prepare(&job, argv[optind], &error) < 0 || play(&job, &error) < 0)
+	r = prepare(&job, argv[optind], &error);
+	if (r < 0 || play(&job, &error) < 0)
+		return say_error(&error, exit_status(r));
+	if (job.recording->cut_short)
+		say("warning: %s was cut short: using its %" PRIu64 " whole samples",
+		    job.recording->name, job.replay.nr_samples);
+	if (job.output != OUTPUT_PROFILE)
+		print_output(&job);
+	else if (write_profile(&job, &error) < 0)
 		return say_error(&error, EXIT_FAILED);
-	print_output(&job);
 	return finish_output();
 }
 
@@ -264,11 +313,13 @@ const struct command replay_command = {
 	"  --json             print the report as JSON\n"
 	"  --metrics          print what a scrape would show\n"
 	"  --edges            print 'from to count mispredicts' for each branch edge\n"
+	"  -o, --output FILE  write a profile, for report, merge and export\n"
 	"  --binary FILE      a profiled program, library or vmlinux, for names; repeatable\n"
 	"  --top N            rows in each table of the report (default 20; in JSON, all)\n" HELP_LIMITS
 	"\n"
 	"Examples:\n"
 	"  sudo skidless replay perf.data\n"
+	"  sudo skidless replay -o app.skid perf.data\n"
 	"  sudo skidless replay --binary build/server from-production.data\n"
 	"  sudo perf record -b -o - ./app | sudo skidless replay --edges -\n",
 	replay_main,

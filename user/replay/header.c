@@ -19,6 +19,7 @@ void header_init(struct header *header)
 		.names = g_ptr_array_new_with_free_func(name_destroy),
 		.ids = g_hash_table_new(NULL, NULL),
 		.build_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+		.machine = origin_new(),
 	};
 }
 
@@ -28,6 +29,7 @@ void header_clear(struct header *header)
 	g_ptr_array_unref(header->names);
 	g_hash_table_unref(header->ids);
 	g_hash_table_unref(header->build_ids);
+	origin_free(header->machine);
 }
 
 /* Until the recording gives a name. */
@@ -163,6 +165,16 @@ static void add_cpu(struct header *header, const char *cpuid)
 		header->quirks = ibs_quirks(family, model);
 }
 
+/* Returns the text. */
+static const char *note(const char **name, struct cursor *cursor)
+{
+	const char *text = counted_string(cursor);
+
+	name_unref(*name);
+	*name = name_if_any(text);
+	return text;
+}
+
 bool header_add_feature(struct header *header, uint64_t feature, struct cursor contents)
 {
 	struct utsname system = {};
@@ -172,10 +184,18 @@ bool header_add_feature(struct header *header, uint64_t feature, struct cursor c
 	case FEATURE_BUILD_ID:
 		return add_build_ids(header, &contents);
 	case FEATURE_HOSTNAME:
-		header->same_host = g_str_equal(counted_string(&contents), system.nodename);
+		header->same_host =
+			g_str_equal(note(&header->machine->host, &contents), system.nodename);
 		break;
 	case FEATURE_OSRELEASE:
-		header->same_release = g_str_equal(counted_string(&contents), system.release);
+		header->same_release = g_str_equal(
+			note(&header->machine->kernel_release, &contents), system.release);
+		break;
+	case FEATURE_ARCH:
+		note(&header->machine->architecture, &contents);
+		break;
+	case FEATURE_CPUDESC:
+		note(&header->machine->cpu_model, &contents);
 		break;
 	case FEATURE_CPUID:
 		add_cpu(header, counted_string(&contents));

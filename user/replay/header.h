@@ -7,6 +7,7 @@
 
 #include "base/build_id.h"
 #include "base/util.h"
+#include "profile/origin.h"
 #include "sideband/cursor.h"
 
 #define MAX_EVENTS 4096
@@ -16,6 +17,8 @@ enum feature {
 	FEATURE_BUILD_ID = 2,
 	FEATURE_HOSTNAME = 3,
 	FEATURE_OSRELEASE = 4,
+	FEATURE_ARCH = 6,
+	FEATURE_CPUDESC = 8,
 	FEATURE_CPUID = 9,
 	FEATURE_EVENT_DESC = 12,
 	FEATURE_PMU_MAPPINGS = 16,
@@ -29,6 +32,7 @@ struct header {
 	GHashTable *build_ids; /* from path to struct build_id */
 	uint32_t ibs_op_type;  /* of those PMUs on the recorded machine; 0 if it had none */
 	uint32_t ibs_fetch_type;
+	struct origin *machine;
 	uint16_t quirks;
 	bool same_host;
 	bool same_release;

@@ -41,7 +41,11 @@ static int play_sample(struct player *player, const struct perf_event_header *re
 	sample->time = player->now;
 	sample->context.generation = *generation_of(player, sample->context.pid);
 	player->replay->drops[DROP_BRANCH_TOO_DEEP] += r;
-	player->replay->nr_samples++;
+	if (!player->replay->nr_samples++)
+		player->replay->first_sample = player->now;
+	player->replay->last_sample = player->now;
+	if (player->replay->digest)
+		g_checksum_update(player->replay->digest, (const void *)record, record->size);
 	return player->replay->on_sample(player->replay, player->error);
 }
 

@@ -15,10 +15,16 @@ struct replay {
 	/* Called now and then as the file is read; may be NULL. */
 	void (*on_progress)(struct replay *replay);
 	void *data;
+	GChecksum *digest; /* takes in the samples; may be NULL */
 
 	/* Results. */
 	uint64_t nr_samples;
+	uint64_t first_sample; /* times */
+	uint64_t last_sample;
 	uint64_t drops[NR_DROPS];
 };
 
 int replay_run(struct replay *replay, struct recording *recording, struct error *error);
+
+/* After a run with a digest, which becomes the ID: one recording is always the same window. */
+struct origin *replay_origin(const struct replay *replay, const struct recording *recording);

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A command that is started, but held back from exec until sampling is ready for it. */
+#pragma once
+
+#include "base/error.h"
+#include "base/util.h"
+
+struct child {
+	pid_t pid; /* 0: there is none, or it has been waited for */
+	int socket;
+	const char *name;
+};
+
+/* Call it before any thread starts. With @quiet, its standard output goes to standard error. */
+int child_start(struct child *child, char **argv, bool quiet, struct error *error);
+
+/* Lets it run. Fails if it could not be executed. */
+int child_release(struct child *child, struct error *error);
+
+/* Whether it has ended. It then has been waited for, and *@status is waitpid()'s. */
+bool child_has_ended(struct child *child, int *status);
+
+/* Ends it, with SIGTERM, and if it takes more than five seconds with SIGKILL. */
+void child_cleanup(struct child *child);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The entry points. Each fills a struct skid_sample, or finds it filled, and calls account(). */
 #include "account.h"
+#include "audit.h"
 #include "event.h"
 #include "task.h"
 
@@ -65,15 +66,35 @@ static __always_inline __u32 read_facts(struct bpf_perf_event_data *ctx, struct 
 	return flags;
 }
 
+/* The sample has its time and its branch records already. */
+static __always_inline void take_sample(struct bpf_perf_event_data *ctx, struct skid_sample *sample,
+					__u32 cpu, __u32 pid, __u32 flags)
+{
+	struct cgroup *cgroup;
+
+	if (settings.features & SAMPLE_HAS_FACTS)
+		flags = read_facts(ctx, sample, flags);
+	sample->flags = flags | (event_is_exact(ctx) ? SAMPLE_EXACT : 0);
+	sample->ip = PT_REGS_IP(&ctx->regs);
+	sample->period = ctx->sample_period;
+	read_stack(ctx, &sample->stack);
+	cgroup = task_context(&sample->context, pid);
+
+	account(cpu, cpu, (__u64)cgroup);
+}
+
 /* Runs in the overflow interrupt. Returns 0, so that perf writes no sample of its own. */
 SEC("perf_event")
 int on_overflow(struct bpf_perf_event_data *ctx)
 {
+	/* Each branch taken before a snapshot displaces a record, so there the clock waits. */
+	__u64 start = settings.snapshot ? 0 : bpf_ktime_get_ns();
 	__u32 cpu = bpf_get_smp_processor_id(), key = cpu, pid = task_pid(), flags;
 	struct skid_sample *sample = bpf_map_lookup_elem(&samples, &key);
 	__u64 event = event_number(ctx), ip = PT_REGS_IP(&ctx->regs);
+	struct skid_overflows *books;
 	struct skid_ledger ledger;
-	struct cgroup *cgroup;
+	bool wanted;
 
 	opaque(event);
 	if (!sample || event >= MAX_SAMPLED_EVENTS)
@@ -81,26 +102,21 @@ int on_overflow(struct bpf_perf_event_data *ctx)
 
 	/* Older IBS cannot exclude a privilege level, and any other event may skid into one. */
 	flags = settings.event_flags[event];
-	if ((flags & (ip >> 63 ? EVENT_NOT_KERNEL : EVENT_NOT_USER)) || !task_wanted(pid)) {
-		if (ledger_open(&ledger, cpu))
-			ledger.bank->drops[DROP_SAMPLE_FILTERED]++;
-		return 0;
-	}
+	wanted = !(flags & (ip >> 63 ? EVENT_NOT_KERNEL : EVENT_NOT_USER)) && task_wanted(pid);
 
 	sample->nr_branches = 0;
-	if (settings.max_branches && (flags & EVENT_BRANCHES))
+	if (wanted && settings.max_branches && (flags & EVENT_BRANCHES))
 		sample->nr_branches = read_branches(ctx, sample);
-	if (settings.features & SAMPLE_HAS_FACTS)
-		flags = read_facts(ctx, sample, flags);
-	sample->flags = flags | (event_is_exact(ctx) ? SAMPLE_EXACT : 0);
-	sample->ip = ip;
-	sample->period = ctx->sample_period;
+	sample->time = settings.snapshot ? bpf_ktime_get_ns() : start;
 	sample->context.event = event;
-	sample->time = bpf_ktime_get_ns();
-	read_stack(ctx, &sample->stack);
-	cgroup = task_context(&sample->context, pid);
 
-	account(cpu, cpu, (__u64)cgroup);
+	books = audit_run(ctx, cpu, event, flags, sample->time);
+	if (wanted)
+		take_sample(ctx, sample, cpu, pid, flags);
+	else if (ledger_open(&ledger, cpu))
+		ledger.bank->drops[DROP_SAMPLE_FILTERED]++;
+	if (books)
+		books->nanoseconds += bpf_ktime_get_ns() - sample->time;
 	return 0;
 }
 

@@ -37,11 +37,14 @@ static __always_inline __u32 task_pid(void)
 
 __noinline int task_wanted(__u32 pid)
 {
+	for (__u32 i = 0; i < FILTER_MAX && i < settings.nr_excluded; i++)
+		if (cgroup_holds_current(filter.excluded[i].hierarchy, filter.excluded[i].id))
+			return false;
 	for (__u32 i = 0; i < FILTER_MAX && i < settings.nr_pids; i++)
 		if (filter.pids[i] == pid)
 			return true;
 	for (__u32 i = 0; i < FILTER_MAX && i < settings.nr_cgroups; i++)
-		if (cgroup_holds_current(filter.hierarchies[i], filter.cgroups[i]))
+		if (cgroup_holds_current(filter.cgroups[i].hierarchy, filter.cgroups[i].id))
 			return true;
 	return !settings.nr_pids && !settings.nr_cgroups;
 }

@@ -10,6 +10,7 @@
 #define EVENT_BRANCHES	 (1 << 8) /* the branch recorder is read for it */
 #define EVENT_NOT_USER	 (1 << 9)
 #define EVENT_NOT_KERNEL (1 << 10)
+#define EVENT_CLOCK	 (1 << 11) /* it counts nanoseconds */
 
 /* Fixed at load. The verifier sees the values, and removes the code that they rule out. */
 struct skid_settings {
@@ -26,14 +27,20 @@ struct skid_settings {
 	__u8 snapshot; /* load the call of bpf_get_branch_snapshot() */
 	__u8 nr_pids;  /* entries in use in struct skid_filter */
 	__u8 nr_cgroups;
+	__u8 nr_excluded;
 };
 
 #define FILTER_MAX 16
 
+struct skid_filter_cgroup {
+	__u64 id;	 /* 0: it does not exist yet */
+	__u32 hierarchy; /* 0 is cgroup v2 */
+};
+
 /* Whom to sample. May change while the programs run. */
 struct skid_filter {
-	__u64 cgroups[FILTER_MAX];
-	__u32 hierarchies[FILTER_MAX]; /* of those cgroups; 0 is cgroup v2 */
+	struct skid_filter_cgroup cgroups[FILTER_MAX];
+	struct skid_filter_cgroup excluded[FILTER_MAX]; /* whatever else takes them in */
 	__u32 pids[FILTER_MAX];
 };
 

@@ -22,6 +22,8 @@ const char *drop_name(enum skid_drop reason)
 		[DROP_SAMPLE_FILTERED] = "sample_filtered",
 		[DROP_SAMPLE_RING_FULL] = "sample_ring_full",
 		[DROP_SAMPLE_LOST] = "sample_lost",
+		[DROP_SAMPLE_SKIPPED] = "sample_skipped",
+		[DROP_SAMPLE_THROTTLED] = "sample_throttled",
 		[DROP_SAMPLE_INVALID_IP] = "sample_invalid_ip",
 		[DROP_FACTS_RING_FULL] = "facts_ring_full",
 		[DROP_STACK_RING_FULL] = "stack_ring_full",

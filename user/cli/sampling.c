@@ -1,6 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cli/sampling.h"
 
+/* A flag alone has no @value, and means yes. */
+static int parse_switch(const char *name, const char *value, bool *result, struct error *error)
+{
+	static const char *const words[] = { "no", "yes", "off", "on", "false", "true", "0", "1" };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
+		if (is_word(value ?: "yes", words[i])) {
+			*result = i % 2;
+			return 0;
+		}
+	}
+	return fail(error, -EINVAL, "--%s takes yes or no, not '%s'", name, value);
+}
+
 static int parse_branches(struct wishes *wishes, const char *value, struct error *error)
 {
 	static const char *const modes[] = {
@@ -11,7 +25,7 @@ static int parse_branches(struct wishes *wishes, const char *value, struct error
 	};
 
 	for (size_t mode = 0; mode < G_N_ELEMENTS(modes); mode++) {
-		if (g_str_equal(value, modes[mode])) {
+		if (is_word(value, modes[mode])) {
 			wishes->branches = mode;
 			return 0;
 		}
@@ -45,6 +59,17 @@ static int parse_pids(struct target_list *targets, const char *value, struct err
 	return 0;
 }
 
+static int add_cgroup(const char *name, const char *value, const char **cgroups, unsigned int *nr,
+		      struct error *error)
+{
+	if (!*value)
+		return fail(error, -EINVAL, "--%s takes a path, not an empty string", name);
+	if (*nr == FILTER_MAX)
+		return too_many("cgroups", error);
+	cgroups[(*nr)++] = value;
+	return 0;
+}
+
 int parse_sampling_option(struct sampler_options *options, int option, const char *value,
 			  struct error *error)
 {
@@ -64,17 +89,15 @@ int parse_sampling_option(struct sampler_options *options, int option, const cha
 		wishes->events[wishes->nr_events++] = value;
 		return 0;
 	case OPTION_STACKS:
-		wishes->recorder_stacks = g_str_equal(value, "recorder");
-		if (!wishes->recorder_stacks && !g_str_equal(value, "frame-pointers"))
+		wishes->recorder_stacks = is_word(value, "recorder");
+		if (!wishes->recorder_stacks && !is_word(value, "frame-pointers"))
 			return fail(error, -EINVAL,
 				    "--stacks takes frame-pointers or recorder, not '%s'", value);
 		return 0;
 	case OPTION_PRECISE:
-		wishes->precise = true;
-		return 0;
+		return parse_switch("precise", value, &wishes->precise, error);
 	case OPTION_MEMORY:
-		wishes->memory = true;
-		return 0;
+		return parse_switch("memory", value, &wishes->memory, error);
 	case OPTION_FREQUENCY:
 		return parse_number("frequency", value, 1, INT_MAX, &wishes->frequency, error);
 	case OPTION_PERIOD:
@@ -84,12 +107,10 @@ int parse_sampling_option(struct sampler_options *options, int option, const cha
 	case OPTION_PID:
 		return parse_pids(targets, value, error);
 	case OPTION_CGROUP:
-		if (!*value)
-			return fail(error, -EINVAL, "--cgroup takes a path, not an empty string");
-		if (targets->nr_cgroups == FILTER_MAX)
-			return too_many("cgroups", error);
-		targets->cgroups[targets->nr_cgroups++] = value;
-		return 0;
+		return add_cgroup("cgroup", value, targets->cgroups, &targets->nr_cgroups, error);
+	case OPTION_EXCLUDE_CGROUP:
+		return add_cgroup("exclude-cgroup", value, targets->excluded, &targets->nr_excluded,
+				  error);
 	default:
 		g_assert_not_reached();
 	}

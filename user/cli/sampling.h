@@ -15,6 +15,7 @@ enum {
 	OPTION_MEMORY,
 	OPTION_PID,
 	OPTION_CGROUP,
+	OPTION_EXCLUDE_CGROUP,
 	OPTION_AFTER_SAMPLING,
 };
 
@@ -25,12 +26,13 @@ enum {
 	{ "period", required_argument, NULL, OPTION_PERIOD }, \
 	{ "branches", required_argument, NULL, OPTION_BRANCHES }, \
 	{ "stacks", required_argument, NULL, OPTION_STACKS }, \
-	{ "precise", no_argument, NULL, OPTION_PRECISE }, \
-	{ "memory", no_argument, NULL, OPTION_MEMORY }
+	{ "precise", optional_argument, NULL, OPTION_PRECISE }, \
+	{ "memory", optional_argument, NULL, OPTION_MEMORY }
 
 #define OPTIONS_TARGETS \
 	{ "pid", required_argument, NULL, OPTION_PID }, \
-	{ "cgroup", required_argument, NULL, OPTION_CGROUP }
+	{ "cgroup", required_argument, NULL, OPTION_CGROUP }, \
+	{ "exclude-cgroup", required_argument, NULL, OPTION_EXCLUDE_CGROUP }
 /* clang-format on */
 
 #define HELP_SOURCE                                                                            \
@@ -46,5 +48,12 @@ enum {
 	"  --pid PID[,PID]    only these processes, with all their threads; repeatable\n" \
 	"  --cgroup PATH      only this cgroup and those below it; repeatable\n"
 
+/* In any letter case. */
+static inline bool is_word(const char *value, const char *word)
+{
+	return g_ascii_strcasecmp(value, word) == 0;
+}
+
+/* The options keep pointers to the values. */
 int parse_sampling_option(struct sampler_options *options, int option, const char *value,
 			  struct error *error);

@@ -53,6 +53,15 @@ static GPtrArray *by_heat(const struct hotset *set, enum series_state state)
 	return list;
 }
 
+void hotset_resize(struct hotset *set, unsigned int max_hot)
+{
+	g_autoptr(GPtrArray) hot = by_heat(set, SERIES_HOT);
+
+	set->max_hot = max_hot;
+	for (unsigned int i = max_hot; i < hot->len; i++)
+		set_state(set, hot->pdata[i], SERIES_COOLING);
+}
+
 /* Fades all heat, ends the series that have lingered, and returns the heat that is left. */
 static double age(struct hotset *set, uint64_t now)
 {

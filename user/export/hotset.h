@@ -38,6 +38,9 @@ struct hotset {
 void hotset_init(struct hotset *set, unsigned int max_hot);
 void hotset_clear(struct hotset *set);
 
+/* Where more series count than that, the coldest start to cool. */
+void hotset_resize(struct hotset *set, unsigned int max_hot);
+
 /* Adds the rows of a tally at time @now. */
 void hotset_add(struct hotset *set, GHashTable *window, uint64_t now);
 

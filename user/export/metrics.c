@@ -99,6 +99,12 @@ void metrics_free(struct metrics *metrics)
 	g_free(metrics);
 }
 
+void metrics_resize(struct metrics *metrics, unsigned int max_series)
+{
+	for (int tally = 0; tally < NR_TALLIES; tally++)
+		hotset_resize(&metrics->hotsets[tally], max_series);
+}
+
 void metrics_expect(struct metrics *metrics, const char *event)
 {
 	tally_get(metrics->totals.events, &(struct labels){ event });

@@ -15,6 +15,8 @@ struct metrics *metrics_new(unsigned int max_series);
 void metrics_free(struct metrics *metrics);
 DEFINE_OWNED(metrics)
 
+void metrics_resize(struct metrics *metrics, unsigned int max_series);
+
 /* Shows @event, a name, with a count of 0 until its first sample. */
 void metrics_expect(struct metrics *metrics, const char *event);
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "program/program.h"
 
+#include "program/privileges.h"
 #include "skidless.skel.h"
 
 #include <bpf/bpf.h>
@@ -155,6 +156,7 @@ static int load_entry(struct program *program, const struct program_options *opt
 	struct skid_settings *settings = &skeleton->rodata->settings;
 	struct bpf_program *entry =
 		options->replay ? skeleton->progs.on_replay : skeleton->progs.on_overflow;
+	struct bpf_map *overflows = skeleton->maps.overflows;
 	int r;
 
 	*settings = options->settings;
@@ -168,6 +170,7 @@ static int load_entry(struct program *program, const struct program_options *opt
 	bpf_map__set_max_entries(skeleton->maps.scratches, program->nr_cpus);
 	bpf_map__set_max_entries(skeleton->maps.event_numbers,
 				 program->nr_cpus * MAX_SAMPLED_EVENTS);
+	bpf_map__set_max_entries(overflows, program->nr_cpus * MAX(settings->nr_events, 1));
 	bpf_map__set_max_entries(skeleton->maps.rings, program->nr_cpus);
 	bpf_map__set_inner_map_fd(skeleton->maps.active_bank, program->banks[0].fd);
 	bpf_map__set_inner_map_fd(skeleton->maps.rings, program->ring_fds[0]);
@@ -179,7 +182,8 @@ static int load_entry(struct program *program, const struct program_options *opt
 	program->filter = &skeleton->bss->filter;
 	if (options->replay)
 		return map_memory(bpf_map__fd(skeleton->maps.samples), BATCH_SIZE, &program->batch);
-	return 0;
+	program->overflows_size = bpf_map__max_entries(overflows) * sizeof(*program->overflows);
+	return map_memory(bpf_map__fd(overflows), program->overflows_size, &program->overflows);
 }
 
 /* On RISC-V, where the JIT is off by default, interpreting these programs has crashed Linux 6.12.
@@ -202,6 +206,7 @@ int program_load(const struct program_options *options, struct program **result,
 		 struct error *error)
 {
 	owned(program) struct program *program = program_new(options);
+	with_privilege(PRIVILEGE_PROGRAMS);
 	int r;
 
 	r = open_skeleton(&program->skeleton, error);
@@ -234,6 +239,8 @@ void program_free(struct program *program)
 		return;
 	if (program->batch)
 		munmap(program->batch, BATCH_SIZE);
+	if (program->overflows)
+		munmap(program->overflows, program->overflows_size);
 	for (size_t bank = 0; bank < G_N_ELEMENTS(program->banks); bank++) {
 		if (program->banks[bank].memory)
 			munmap(program->banks[bank].memory, banks_size(program));
@@ -248,6 +255,7 @@ void program_free(struct program *program)
 
 int program_activate(struct program *program, unsigned int bank, struct error *error)
 {
+	with_privilege(PRIVILEGE_MAPS);
 	__u32 zero = 0;
 
 	if (bpf_map_update_elem(bpf_map__fd(program->skeleton->maps.active_bank), &zero,
@@ -258,12 +266,16 @@ int program_activate(struct program *program, unsigned int bank, struct error *e
 
 int program_add_event(struct program *program, uint64_t id, uint32_t number)
 {
+	with_privilege(PRIVILEGE_MAPS);
+
 	return bpf_map_update_elem(bpf_map__fd(program->skeleton->maps.event_numbers), &id, &number,
 				   BPF_ANY);
 }
 
 void program_remove_event(struct program *program, uint64_t id)
 {
+	with_privilege(PRIVILEGE_MAPS);
+
 	bpf_map_delete_elem(bpf_map__fd(program->skeleton->maps.event_numbers), &id);
 }
 
@@ -281,6 +293,7 @@ int program_check_snapshot(bool ask_driver, struct error *error)
 {
 	LIBBPF_OPTS(bpf_test_run_opts, run);
 	struct skidless_bpf *skeleton = NULL;
+	with_privilege(PRIVILEGE_PROGRAMS);
 	struct bpf_map *map;
 	int r;
 

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/util.h"
+#include "overflows.h"
 #include "settings.h"
 #include "tables.h"
 
@@ -25,6 +26,8 @@ struct program {
 	unsigned int sample_slots;
 	unsigned int branch_slots; /* 0 without branch accounting */
 	struct skid_filter *filter;
+	struct skid_overflows *overflows; /* live: by CPU, then by event */
+	size_t overflows_size;
 	struct skid_sample *batch; /* replay: REPLAY_BATCH samples for program_replay() */
 	int *ring_fds;		   /* one per CPU */
 	size_t bank_size;	   /* per CPU */

@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "sampler/choose.h"
 
+#include "program/privileges.h"
 #include "program/program.h"
 
 #include <inttypes.h>
 #include <sys/syscall.h>
 
-static int open_in_group(const struct perf_event_attr *attr, unsigned int cpu, int leader)
+int perf_open_in_group(const struct perf_event_attr *attr, unsigned int cpu, int leader)
 {
+	with_privilege(PRIVILEGE_EVENTS);
 	long fd = syscall(SYS_perf_event_open, attr, -1, cpu, leader, PERF_FLAG_FD_CLOEXEC);
 
 	return fd < 0 ? negative_errno() : (int)fd;
@@ -15,7 +17,7 @@ static int open_in_group(const struct perf_event_attr *attr, unsigned int cpu, i
 
 int perf_open(const struct perf_event_attr *attr, unsigned int cpu)
 {
-	return open_in_group(attr, cpu, -1);
+	return perf_open_in_group(attr, cpu, -1);
 }
 
 int part_open(const struct part *part, unsigned int cpu, struct opened *opened)
@@ -31,7 +33,7 @@ int part_open(const struct part *part, unsigned int cpu, struct opened *opened)
 			return r;
 		opened->helper_fd = r;
 	}
-	r = open_in_group(&attr, cpu, part->helper_leads ? opened->helper_fd : -1);
+	r = perf_open_in_group(&attr, cpu, part->helper_leads ? opened->helper_fd : -1);
 	if (r < 0)
 		return r;
 	opened->fd = r;

@@ -222,6 +222,31 @@ static bool read_group(struct group *group)
 	return group->meters->len < before;
 }
 
+static bool is_same_series(const struct reading *a, const struct reading *b)
+{
+	return a->socket == b->socket && g_str_equal(a->spec->pmu->name, b->spec->pmu->name) &&
+	       g_str_equal(a->spec->short_name, b->spec->short_name);
+}
+
+void counters_inherit(struct counters *counters, struct counters *old)
+{
+	/* Both have been counting for a while. The old ones answer for that time. */
+	pointers_for_each(struct group, group, old->groups)
+		read_group(group);
+	pointers_for_each(struct group, group, counters->groups)
+		read_group(group);
+
+	pointers_for_each(struct reading, reading, counters->readings) {
+		pointers_for_each(struct reading, earlier, old->readings) {
+			if (!is_same_series(reading, earlier))
+				continue;
+			reading->count = earlier->count;
+			reading->enabled_ns = earlier->enabled_ns;
+			reading->running_ns = earlier->running_ns;
+		}
+	}
+}
+
 void counters_update(struct counters *counters)
 {
 	bool changed = read_online(counters);

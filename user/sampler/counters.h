@@ -27,6 +27,9 @@ int counters_start(const struct count_plan *plan, struct counters **result, stru
 void counters_free(struct counters *counters);
 DEFINE_OWNED(counters)
 
+/* Carries on from the counts of @old, for the events that both have. */
+void counters_inherit(struct counters *counters, struct counters *old);
+
 /* Reads the counters, and catches up with CPUs. Call it every COUNTERS_INTERVAL_US. */
 void counters_update(struct counters *counters);
 

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "sampler/meter.h"
 
+#include "sampler/choose.h"
+
 #include <sys/ioctl.h>
-#include <sys/syscall.h>
 
 /* What a leader's read() returns, in words. */
 enum {
@@ -20,7 +21,6 @@ static int open_event(const struct event_spec *spec, unsigned int cpu, int leade
 		struct perf_event_attr attr;
 		uint64_t words[PERF_ATTR_SIZE_VER7 / sizeof(uint64_t) + 1];
 	} wide = { .attr = spec->attr };
-	long fd;
 
 	if (spec->config3) {
 		wide.words[G_N_ELEMENTS(wide.words) - 1] = spec->config3;
@@ -31,8 +31,7 @@ static int open_event(const struct event_spec *spec, unsigned int cpu, int leade
 		wide.attr.read_format = PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED |
 					PERF_FORMAT_TOTAL_TIME_RUNNING;
 	}
-	fd = syscall(SYS_perf_event_open, &wide, -1, cpu, leader, PERF_FLAG_FD_CLOEXEC);
-	return fd < 0 ? negative_errno() : (int)fd;
+	return perf_open_in_group(&wide.attr, cpu, leader);
 }
 
 int meter_open(const struct event_spec *specs, unsigned int nr_specs, unsigned int cpu,

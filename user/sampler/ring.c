@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "sampler/ring.h"
 
+#include "program/privileges.h"
 #include "sampler/choose.h"
 
 #include <limits.h>
@@ -38,6 +39,7 @@ int ring_open(struct ring *ring, unsigned int cpu)
 		.watermark = 1,
 		.wakeup_watermark = 1,
 	};
+	with_privilege(PRIVILEGE_EVENTS);
 	owned(fd) int fd = perf_open(&attr, cpu);
 	void *memory;
 

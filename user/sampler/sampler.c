@@ -5,15 +5,15 @@
 #include "sampler/choose.h"
 #include "sampler/proc.h"
 
-#include <sys/ioctl.h>
+#define SOURCE_ALL_CPUS	 "all-cpus"
+#define SOURCE_EXCLUSION "cgroup-exclusion"
+#define UEVENT_COUNT	 "/sys/kernel/uevent_seqnum"
 
-#define SOURCE_ALL_CPUS "all-cpus"
-#define UEVENT_COUNT	"/sys/kernel/uevent_seqnum"
+/* Reading an event's times interrupts its CPU. */
+#define TIMES_INTERVAL (2 * NS_PER_SEC)
 
-struct sampler_event {
-	struct opened opened;
-	uint64_t id; /* perf's */
-};
+/* Throttling and multiplexing come and go. They count as over only after this long. */
+#define TROUBLE_LINGER (60 * NS_PER_SEC)
 
 int sampler_settings(const struct machine *machine, struct plan *plan,
 		     struct skid_settings *settings, struct error *error)
@@ -28,7 +28,8 @@ int sampler_settings(const struct machine *machine, struct plan *plan,
 	for (unsigned int i = 0; i < plan->nr_requests; i++) {
 		const struct choice *choice = plan_choice(plan, i);
 
-		settings->event_flags[i] = choice->flags;
+		settings->event_flags[i] =
+			choice->flags | (choice_is_clock(choice) ? EVENT_CLOCK : 0);
 		settings->features |= choice->flags;
 		settings->snapshot |= choice->snapshot;
 		settings->max_branches = MAX(settings->max_branches, choice->branch_depth);
@@ -48,156 +49,123 @@ int sampler_settings(const struct machine *machine, struct plan *plan,
 	return 0;
 }
 
-static struct sampler_event *event_at(const struct sampler *sampler, unsigned int cpu,
-				      unsigned int number)
+static void stop_events(struct sampler *sampler)
 {
-	return &sampler->events[cpu * sampler->plan.nr_requests + number];
+	for (unsigned int cpu = 0; cpu < sampler->program->nr_cpus; cpu++)
+		events_stop_cpu(sampler->events, cpu, sampler->usage);
 }
 
-static void close_cpu(struct sampler *sampler, unsigned int cpu)
+/* Watches every online CPU that is new, or has been offline since it was first watched. */
+static int watch_cpus(struct sampler *sampler, const struct cpus *online, struct error *error)
 {
-	for (unsigned int number = 0; number < sampler->plan.nr_requests; number++) {
-		struct sampler_event *event = event_at(sampler, cpu, number);
-
-		if (event->opened.fd >= 0)
-			program_remove_event(sampler->program, event->id);
-		opened_cleanup(&event->opened);
-	}
-}
-
-static int start_event(struct sampler *sampler, const struct part *part, unsigned int cpu,
-		       unsigned int number)
-{
-	struct sampler_event *event = event_at(sampler, cpu, number);
-	owned(opened) struct opened opened;
-	int r = part_open(part, cpu, &opened);
-
-	if (r < 0)
-		return r;
-	if (ioctl(opened.fd, PERF_EVENT_IOC_ID, &event->id) < 0 ||
-	    ioctl(opened.fd, PERF_EVENT_IOC_SET_BPF, sampler->program->entry_fd) < 0 ||
-	    program_add_event(sampler->program, event->id, number) < 0)
-		return negative_errno();
-
-	event->opened = (struct opened){ fd_take(&opened.fd), fd_take(&opened.helper_fd) };
-	if ((part->helper.size && ioctl(event->opened.helper_fd, PERF_EVENT_IOC_ENABLE, 0) < 0) ||
-	    ioctl(event->opened.fd, PERF_EVENT_IOC_ENABLE, 0) < 0)
-		return negative_errno();
-	return 0;
-}
-
-/* One that has gone offline meanwhile is no failure. Returns the first that is. */
-static int first_failure(int so_far, int r)
-{
-	return so_far < 0 || r == -ENODEV ? so_far : r;
-}
-
-/* Starts the event wherever it is not running. */
-static int start_choice(struct sampler *sampler, unsigned int number, const struct cpus *online,
-			struct error *error)
-{
-	const struct choice *choice = plan_choice(&sampler->plan, number);
 	int r = 0;
 
-	choice_for_each_part(const struct part, part, choice) {
-		struct cpus own;
-
-		part_read_cpus(part, &own);
-		for (unsigned int cpu = 0; cpu < sampler->program->nr_cpus; cpu++)
-			if (cpus_has(online, cpu) && cpus_has(&own, cpu) &&
-			    event_at(sampler, cpu, number)->opened.fd < 0)
-				r = first_failure(r, start_event(sampler, part, cpu, number));
+	sampler->nr_online = 0;
+	for (unsigned int cpu = 0; cpu < sampler->program->nr_cpus; cpu++) {
+		sampler->nr_online += cpus_has(online, cpu);
+		if (!cpus_has(online, cpu) || watcher_has_cpu(sampler->watcher, cpu))
+			continue;
+		events_stop_cpu(sampler->events, cpu, sampler->usage);
+		r = first_failure(r, watcher_add_cpu(sampler->watcher, cpu, sampler->last_update));
 	}
-	return r < 0 ? perf_open_failed(r, choice->name, error) : 0;
+	return r < 0 ? perf_open_failed(r, "perf's side-band records", error) : 0;
 }
 
-/* Starts every online CPU that is new, or has been offline since it was started. */
 static int start_cpus(struct sampler *sampler, struct error *error)
 {
-	unsigned int nr_cpus = sampler->program->nr_cpus;
 	struct cpus online;
-	int r = 0;
+	int r;
 
 	if (!cpus_read(&online, "online"))
 		return fail(error, -ENOENT, "cannot list the online CPUs: mount sysfs on /sys");
-
-	for (unsigned int cpu = 0; cpu < nr_cpus; cpu++) {
-		if (!cpus_has(&online, cpu) || watcher_has_cpu(sampler->watcher, cpu))
-			continue;
-		close_cpu(sampler, cpu);
-		r = first_failure(r, watcher_add_cpu(sampler->watcher, cpu, sampler->last_update));
-	}
-
-	if (r < 0)
-		perf_open_failed(r, "perf's side-band records", error);
+	r = watch_cpus(sampler, &online, error);
 
 	/* Before the events start, so that their first samples already have names. */
 	watcher_poll(sampler->watcher);
-	for (unsigned int number = 0; number < sampler->plan.nr_requests; number++)
-		r = first_failure(r, start_choice(sampler, number, &online, error));
-	if (r < 0)
-		return r;
-	if (cpus_limit(&online) > nr_cpus)
+	if (sampler->share > 0)
+		r = events_start(sampler->events, &online, sampler->share, sampler->usage, error) ?:
+												    r;
+	if (r == 0 && cpus_limit(&online) > sampler->program->nr_cpus)
 		return fail(error, -ERANGE,
 			    "CPUs were added to the machine: restart the agent to sample them");
-	return 0;
+	return r;
 }
 
-static int load_program(struct sampler *sampler, const struct sampler_options *options,
-			struct error *error)
+/* With a @problem, the source is unavailable; with NULL, active. */
+static void note(struct sampler *sampler, const char *source, const char *problem)
 {
-	struct program_options program = { .table_slots = options->table_slots };
-	struct cpus present;
-	size_t nr_events;
+	sources_set(&sampler->plan.sources, source, problem ? SOURCE_UNAVAILABLE : SOURCE_ACTIVE,
+		    problem);
+}
+
+static int start_and_note(struct sampler *sampler, struct error *error)
+{
+	int r = start_cpus(sampler, error);
+
+	note(sampler, SOURCE_ALL_CPUS, r < 0 ? error->text : NULL);
+	return r;
+}
+
+static void update_targets(struct sampler *sampler)
+{
+	const char *missing = targets_update(sampler->targets, sampler->program->filter);
+	g_autofree char *problem = NULL;
+
+	if (missing)
+		problem = g_strdup_printf(
+			"there is no cgroup '%s' yet: if it is spelt right, it is left out once it appears",
+			missing);
+	if (missing || sampler->program->filter->excluded[0].id)
+		note(sampler, SOURCE_EXCLUSION, problem);
+}
+
+static int sampler_new(const struct sampler_options *options, unsigned int nr_cpus,
+		       struct sampler **result, struct error *error)
+{
+	struct program_options program = { .nr_cpus = nr_cpus,
+					   .table_slots = options->table_slots };
+	owned(sampler) struct sampler *sampler = g_new0(struct sampler, 1);
 	int r;
 
-	/* Not the possible CPUs: hypervisors declare hundreds, and each would cost a megabyte. */
-	if (!cpus_read(&present, "present"))
-		return fail(error, -ENOENT, "cannot list the CPUs: mount sysfs on /sys");
-	program.nr_cpus = cpus_limit(&present);
-
-	r = sampler_settings(sampler->machine, &sampler->plan, &program.settings, error);
-	if (r < 0)
-		return r;
-	r = targets_new(&options->targets, &program.settings, &sampler->targets, error);
-	if (r < 0)
-		return r;
-	r = program_load(&program, &sampler->program, error);
+	sampler->machine = machine_describe_this();
+	r = choose(sampler->machine, &options->wishes, &sampler->plan, error);
+	r = r ?: sampler_settings(sampler->machine, &sampler->plan, &program.settings, error);
+	r = r ?: targets_new(&options->targets, &program.settings, &sampler->targets, error);
+	r = r ?: program_load(&program, &sampler->program, error);
 	if (r < 0)
 		return r;
 
-	targets_update(sampler->targets, sampler->program->filter);
-	nr_events = (size_t)program.nr_cpus * sampler->plan.nr_requests;
-	sampler->events = g_new(struct sampler_event, nr_events);
-	for (size_t i = 0; i < nr_events; i++)
-		sampler->events[i] = (struct sampler_event){ { -1, -1 } };
+	update_targets(sampler);
+	sampler->events = events_new(&sampler->plan, sampler->program);
+	sampler->share = 1;
+	*result = g_steal_pointer(&sampler);
 	return 0;
 }
 
 int sampler_start(const struct sampler_options *options, struct sideband_sink sink,
 		  struct sampler **result, struct error *error)
 {
-	owned(sampler) struct sampler *sampler = g_new0(struct sampler, 1);
+	owned(sampler) struct sampler *sampler = NULL;
+	struct cpus present;
 	int r;
 
-	sampler->machine = machine_describe_this();
-	r = choose(sampler->machine, &options->wishes, &sampler->plan, error);
-	if (r < 0)
-		return r;
-	r = load_program(sampler, options, error);
+	/* Not the possible CPUs: hypervisors declare hundreds, and each would cost a megabyte. */
+	if (!cpus_read(&present, "present"))
+		return fail(error, -ENOENT, "cannot list the CPUs: mount sysfs on /sys");
+	r = sampler_new(options, cpus_limit(&present), &sampler, error);
 	if (r < 0)
 		return r;
 	r = watcher_new(sampler->program->nr_cpus, sink, &sampler->watcher, error);
 	if (r < 0)
 		return r;
 
+	sampler->usage = usage_new();
 	sampler->uevents = read_number(0, UEVENT_COUNT);
 	sampler->last_update = now_ns();
 	watcher_check_modules(sampler->watcher, 0);
-	r = start_cpus(sampler, error);
+	r = start_and_note(sampler, error);
 	if (r < 0)
 		return r;
-	sources_set(&sampler->plan.sources, SOURCE_ALL_CPUS, SOURCE_ACTIVE, NULL);
 	*result = g_steal_pointer(&sampler);
 	return 0;
 }
@@ -206,34 +174,109 @@ void sampler_free(struct sampler *sampler)
 {
 	if (!sampler)
 		return;
-	for (unsigned int cpu = 0; sampler->events && cpu < sampler->program->nr_cpus; cpu++)
-		close_cpu(sampler, cpu);
+	events_free(sampler->events);
 	watcher_free(sampler->watcher);
+	usage_free(sampler->usage);
 	program_free(sampler->program);
 	targets_free(sampler->targets);
 	plan_cleanup(&sampler->plan);
 	machine_free(sampler->machine);
-	g_free(sampler->events);
 	g_free(sampler);
+}
+
+int sampler_prepare(const struct sampler_options *options, const struct sampler *old,
+		    struct sampler **result, struct error *error)
+{
+	return sampler_new(options, old->program->nr_cpus, result, error);
+}
+
+static int hand_over(struct sampler *from, struct sampler *to, struct error *error)
+{
+	stop_events(from);
+	events_audit(from->events, from->usage);
+	to->watcher = g_steal_pointer(&from->watcher);
+	to->usage = g_steal_pointer(&from->usage);
+	to->uevents = from->uevents;
+	to->last_update = from->last_update;
+	return start_and_note(to, error);
+}
+
+int sampler_take_over(struct sampler *next, struct sampler *old, struct error *error)
+{
+	int r = hand_over(old, next, error);
+	struct error noted;
+
+	/* CPUs that were added are beyond both alike. */
+	if (r == 0 || r == -ERANGE)
+		return 0;
+	hand_over(next, old, &noted);
+	return r;
+}
+
+/* The source appears only once there has been trouble. */
+static void note_trouble(struct sampler *sampler, const char *source, bool now, uint64_t *last,
+			 const char *problem)
+{
+	if (now)
+		*last = sampler->last_update;
+	if (*last)
+		note(sampler, source,
+		     sampler->last_update - *last < TROUBLE_LINGER ? problem : NULL);
+}
+
+static void update_usage(struct sampler *sampler)
+{
+	bool throttled = events_audit(sampler->events, sampler->usage), multiplexed = false;
+
+	if (sampler->last_update - sampler->last_times >= TIMES_INTERVAL) {
+		sampler->last_times = sampler->last_update;
+		multiplexed = events_read_times(sampler->events, sampler->usage);
+	}
+	note_trouble(
+		sampler, "full-rate", throttled, &sampler->last_throttled,
+		"the kernel throttles an event that fires too often: sample less often, or raise kernel.perf_event_max_sample_rate");
+	note_trouble(
+		sampler, "own-counters", multiplexed, &sampler->last_multiplexed,
+		"the events take turns on the counters: sample and count fewer, or stop what else holds them, such as perf or the NMI watchdog");
 }
 
 void sampler_update(struct sampler *sampler)
 {
 	uint64_t now = now_ns();
 	int64_t uevents = read_number(sampler->uevents + 1, UEVENT_COUNT);
-	struct error error;
+	struct error noted;
 
 	/* CPUs and modules come with a uevent. Checking a CPU interrupts it, so wait for one. */
 	if (uevents != sampler->uevents) {
 		sampler->uevents = uevents;
 		watcher_check_modules(sampler->watcher, sampler->last_update);
-		if (start_cpus(sampler, &error) < 0)
-			sources_set(&sampler->plan.sources, SOURCE_ALL_CPUS, SOURCE_UNAVAILABLE,
-				    error.text);
-		else
-			sources_set(&sampler->plan.sources, SOURCE_ALL_CPUS, SOURCE_ACTIVE, NULL);
+		start_and_note(sampler, &noted);
 	}
 	sampler->last_update = now;
-	targets_update(sampler->targets, sampler->program->filter);
+	update_targets(sampler);
+	update_usage(sampler);
 	watcher_poll(sampler->watcher);
+}
+
+void sampler_take_drops(struct sampler *sampler, uint64_t *drops)
+{
+	uint64_t *missed = sampler->usage->missed;
+
+	drops[DROP_RECORD_LOST] += watcher_take_lost(sampler->watcher);
+	drops[DROP_SAMPLE_SKIPPED] += missed[GAP_SKIPPED];
+	drops[DROP_SAMPLE_THROTTLED] += missed[GAP_THROTTLED];
+	missed[GAP_SKIPPED] = missed[GAP_THROTTLED] = 0;
+}
+
+void sampler_set_share(struct sampler *sampler, double share)
+{
+	struct error noted;
+
+	if (share == sampler->share)
+		return;
+	sampler->share = share;
+	if (share > 0)
+		start_and_note(sampler, &noted);
+	else
+		stop_events(sampler);
 }

@@ -8,11 +8,16 @@
 #include <sys/syscall.h>
 #include <sys/vfs.h>
 
+struct found_cgroup {
+	char *directory;
+	uint32_t hierarchy;
+};
+
 struct targets {
 	struct target_list list;
 	int pidfds[FILTER_MAX];
-	char *directories[FILTER_MAX];
-	uint32_t hierarchies[FILTER_MAX];
+	struct found_cgroup cgroups[FILTER_MAX];
+	struct found_cgroup excluded[FILTER_MAX];
 };
 
 /* The number of the v1 hierarchy that has @controller; 0 if there is none. */
@@ -65,7 +70,7 @@ static uint32_t hierarchy_on(dev_t device)
 }
 
 /* @name is a cgroup's directory, or its path as /proc/PID/cgroup shows it. */
-static int find_cgroup(const char *name, char **directory, uint32_t *hierarchy, struct error *error)
+static bool find_cgroup(const char *name, struct found_cgroup *found)
 {
 	static const char *const roots[] = {
 		"",
@@ -82,17 +87,14 @@ static int find_cgroup(const char *name, char **directory, uint32_t *hierarchy, 
 		if (stat(path, &status) < 0 || !S_ISDIR(status.st_mode) ||
 		    statfs(path, &filesystem) < 0)
 			continue;
-		*hierarchy =
+		found->hierarchy =
 			filesystem.f_type == CGROUP_SUPER_MAGIC ? hierarchy_on(status.st_dev) : 0;
-		if (*hierarchy || filesystem.f_type == CGROUP2_SUPER_MAGIC) {
-			*directory = g_steal_pointer(&path);
-			return 0;
+		if (found->hierarchy || filesystem.f_type == CGROUP2_SUPER_MAGIC) {
+			found->directory = g_steal_pointer(&path);
+			return true;
 		}
 	}
-	return fail(
-		error, -ENOENT,
-		"no cgroup '%s': give its directory under /sys/fs/cgroup, or its path as /proc/PID/cgroup shows it",
-		name);
+	return false;
 }
 
 int targets_new(const struct target_list *list, struct skid_settings *settings,
@@ -110,16 +112,16 @@ int targets_new(const struct target_list *list, struct skid_settings *settings,
 				"no process %u (%m): --pid takes the ID of a running process",
 				list->pids[i]);
 	}
-	for (unsigned int i = 0; i < list->nr_cgroups; i++) {
-		int r = find_cgroup(list->cgroups[i], &targets->directories[i],
-				    &targets->hierarchies[i], error);
-
-		if (r < 0)
-			return r;
-	}
+	for (unsigned int i = 0; i < list->nr_cgroups; i++)
+		if (!find_cgroup(list->cgroups[i], &targets->cgroups[i]))
+			return fail(
+				error, -ENOENT,
+				"no cgroup '%s': give its directory under /sys/fs/cgroup, or its path as /proc/PID/cgroup shows it",
+				list->cgroups[i]);
 
 	settings->nr_pids = list->nr_pids;
 	settings->nr_cgroups = list->nr_cgroups;
+	settings->nr_excluded = list->nr_excluded;
 	settings->v1_hierarchy = service_hierarchy();
 	*result = g_steal_pointer(&targets);
 	return 0;
@@ -131,24 +133,40 @@ void targets_free(struct targets *targets)
 		return;
 	for (unsigned int i = 0; i < FILTER_MAX; i++) {
 		fd_cleanup(&targets->pidfds[i]);
-		g_free(targets->directories[i]);
+		g_free(targets->cgroups[i].directory);
+		g_free(targets->excluded[i].directory);
 	}
 	g_free(targets);
 }
 
-void targets_update(struct targets *targets, struct skid_filter *filter)
+/* The inode number of a cgroup's directory is the cgroup's ID. */
+static void follow(const struct found_cgroup *found, struct skid_filter_cgroup *entry)
 {
+	struct stat status;
+
+	entry->hierarchy = found->hierarchy;
+	if (stat(found->directory, &status) == 0)
+		entry->id = status.st_ino;
+}
+
+const char *targets_update(struct targets *targets, struct skid_filter *filter)
+{
+	const char *missing = NULL;
+
 	for (unsigned int i = 0; i < targets->list.nr_pids; i++) {
 		struct pollfd ended = { targets->pidfds[i], POLLIN };
 
 		filter->pids[i] = poll(&ended, 1, 0) > 0 ? PID_GONE : targets->list.pids[i];
 	}
-	for (unsigned int i = 0; i < targets->list.nr_cgroups; i++) {
-		struct stat status;
+	for (unsigned int i = 0; i < targets->list.nr_cgroups; i++)
+		follow(&targets->cgroups[i], &filter->cgroups[i]);
+	for (unsigned int i = 0; i < targets->list.nr_excluded; i++) {
+		struct found_cgroup *found = &targets->excluded[i];
 
-		/* The inode number of a cgroup's directory is the cgroup's ID. */
-		filter->hierarchies[i] = targets->hierarchies[i];
-		if (stat(targets->directories[i], &status) == 0)
-			filter->cgroups[i] = status.st_ino;
+		if (found->directory || find_cgroup(targets->list.excluded[i], found))
+			follow(found, &filter->excluded[i]);
+		else
+			missing = missing ?: targets->list.excluded[i];
 	}
+	return missing;
 }

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The daemon's metrics about itself. docs/configuration.md describes each. */
+#pragma once
+
+#include "sampler/cost.h"
+
+struct vitals {
+	const struct usage *usage;
+	struct cost cost;
+	unsigned int nr_cpus;
+	double budget; /* of those CPUs; 0 if there is none */
+	double share;  /* of the planned rate */
+	bool resting;
+	bool reload_failed;
+	time_t loaded; /* the settings in force */
+};
+
+void vitals_expose(const struct vitals *vitals, GString *out);

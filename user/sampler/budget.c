@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "sampler/budget.h"
+
+/* The first windows pay for naming everything that runs. */
+#define WARM_UP (5.0 * NS_PER_SEC)
+
+#define VERDICT_INTERVAL (2.9 * NS_PER_SEC)
+
+/* A burst, such as reading one huge symbol table, may draw on so much of the allowance. */
+#define MAX_OVERDRAFT (30.0 * NS_PER_SEC)
+
+/* In parts of the allowance: what a change aims for, and below what the rate rises again. */
+#define TARGET	    0.9
+#define RAISE_BELOW 0.8
+
+void budget_init(struct budget *budget)
+{
+	*budget = (struct budget){ .share = 1, .warm_up = WARM_UP };
+}
+
+/*
+ * Each step takes all cost to be proportional to the rate. Some is fixed, so a step falls short in
+ * either direction, and the share settles without swinging.
+ */
+bool budget_book(struct budget *budget, uint64_t elapsed, uint64_t spent, double cpus,
+		 double least_share)
+{
+	double before = budget->share, limit = MAX_OVERDRAFT * cpus, load;
+
+	if (budget->warm_up > 0) {
+		budget->warm_up -= (double)elapsed;
+		return false;
+	}
+	budget->elapsed += (double)elapsed;
+	budget->spent += (double)spent;
+	if (budget->elapsed < VERDICT_INTERVAL)
+		return false;
+
+	load = MAX(budget->spent, 1) / (budget->elapsed * cpus);
+	budget->overdraft = MAX(budget->overdraft + budget->spent - budget->elapsed * cpus, 0);
+	if (budget->overdraft > limit || load < RAISE_BELOW)
+		budget->share = CLAMP(budget->share * TARGET / load, least_share, 1);
+	budget->overdraft = MIN(budget->overdraft, limit);
+	budget->elapsed = budget->spent = 0;
+	return budget->share != before;
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Finds the share of the planned sampling rate that a CPU budget pays for. Arithmetic only. */
+#pragma once
+
+#include "base/util.h"
+
+/* Of the host's CPUs. */
+#define DEFAULT_CPU_BUDGET 0.005
+
+struct budget {
+	double share;
+
+	/* private; all in ns */
+	double warm_up;	       /* what is left of it */
+	double overdraft;      /* what was spent beyond the budget, and has not been saved since */
+	double elapsed, spent; /* since the last verdict */
+};
+
+/* At the full rate, and blind to what the first seconds cost. */
+void budget_init(struct budget *budget);
+
+/*
+ * Books @spent ns of CPU time over @elapsed ns, against an allowance of @cpus, and returns whether
+ * the share has changed. It never falls below @least_share.
+ */
+bool budget_book(struct budget *budget, uint64_t elapsed, uint64_t spent, double cpus,
+		 double least_share);

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The CPU time that the agent has taken since it started. */
+#pragma once
+
+#include "sampler/usage.h"
+
+enum cost_part {
+	COST_BPF,
+	COST_DAEMON,
+	COST_CHILDREN,
+	NR_COST_PARTS,
+};
+
+struct cost {
+	uint64_t ns[NR_COST_PARTS];
+};
+
+/* Brings @cost up to date, and returns by how much its parts have grown. None ever falls. */
+uint64_t cost_update(struct cost *cost, const struct usage *usage);

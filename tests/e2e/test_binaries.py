@@ -116,16 +116,6 @@ def test_debug_file_by_build_id_in_the_process_root(build, profile, tmp_path):
     assert_mostly(scrape.by("function", object="spin"), "spinner_function")
 
 
-def test_a_fifo_as_debug_file_blocks_nothing(build, profile, tmp_path):
-    program = build("spin.c", "-rdynamic")
-    debug = tmp_path / "spin.debug"
-    run("objcopy", "--only-keep-debug", program, debug)
-    run("objcopy", "--strip-all", f"--add-gnu-debuglink={debug}", program)
-    debug.unlink()
-    os.mkfifo(debug)
-    assert_mostly(profile(program, "300").by("function", object="spin"), "spinner_function")
-
-
 def test_a_million_symbols_take_no_memory(build, watch, cgroup, tmp_path):
     source = tmp_path / "many.s"
     with source.open("w") as out:
@@ -136,17 +126,20 @@ def test_a_million_symbols_take_no_memory(build, watch, cgroup, tmp_path):
     program = build("spin.c", source, "-fuse-ld=lld")
     os.truncate(program, 400 * 10**6)
 
-    def peak(agent):
-        status = Path(f"/proc/{agent.pid}/status").read_text()
+    def peak(pid):
+        status = Path(f"/proc/{pid}/status").read_text()
         return int(re.search(r"VmHWM:\s+(\d+)", status)[1]) * 1024
+
+    def peaks(agent):
+        return peak(agent.pid) + max(map(peak, run("pgrep", "-P", str(agent.pid)).split()))
 
     with watch(binary=SKIDLESS) as agent:
         cgroup.run(build("system.c"), "kernel", "100")  # has it read the kernel's symbols
         agent.settle()
-        before = peak(agent)
+        before = peaks(agent)
         cgroup.run(program, "300")
         assert_mostly(agent.settle().by("function", object="spin"), "spinner_function")
-        assert peak(agent) - before < 2 * 10**6
+        assert peaks(agent) - before < 2 * 10**6
 
 
 def test_jit_code_is_named_from_a_growing_map(build, profile):

@@ -3,10 +3,12 @@
 
 #include <elf.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <linux/openat2.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <sys/vfs.h>
 
 #define DEBUG_ROOT "/usr/lib/debug"
 
@@ -42,6 +44,11 @@ int files_find(int root, const char *path, struct stat *status)
 int files_find_directory(int root, const char *path)
 {
 	return open_in_root(root, path, O_DIRECTORY);
+}
+
+int files_find_entry(int directory, const char *name, struct stat *status)
+{
+	return if_regular(open_in_root(directory, name, O_NOFOLLOW), status);
 }
 
 int files_find_here(const char *path, struct stat *status)
@@ -96,15 +103,29 @@ static GStrv debug_paths(const struct object *object)
 	return g_strv_builder_end(paths);
 }
 
-static void add_debug_under(uint32_t tid, char **paths, struct question *question)
+/* The kernel's own files pass for regular ones, but to read one may drain a log or poke a device.
+ */
+static bool holds_stored_data(int fd, const struct stat *status)
+{
+	struct statfs filesystem;
+
+	return status->st_size && fstatfs(fd, &filesystem) == 0 &&
+	       filesystem.f_type != PROC_SUPER_MAGIC && filesystem.f_type != SYSFS_MAGIC;
+}
+
+static void add_debug_under(uint32_t tid, char **paths, uid_t owner, struct question *question)
 {
 	owned(fd) int root = files_root(tid);
 
 	for (; root >= 0 && *paths && question->nr_debug_fds < MAX_DEBUG_FILES; paths++) {
 		struct stat status;
 		owned(fd) int found = files_find(root, *paths, &status);
-		int fd = found < 0 ? -1 : files_read(found);
+		int fd;
 
+		if (found < 0 || !files_open_to(&status, owner) ||
+		    !holds_stored_data(found, &status))
+			continue;
+		fd = files_read(found);
 		if (fd >= 0)
 			question->debug_fds[question->nr_debug_fds++] = fd;
 	}
@@ -113,8 +134,11 @@ static void add_debug_under(uint32_t tid, char **paths, struct question *questio
 void files_add_debug(const struct object *object, struct question *question)
 {
 	g_auto(GStrv) paths = debug_paths(object);
+	struct stat program;
 
-	add_debug_under(0, paths, question);
+	if (fstat(object->fd, &program) < 0)
+		return;
+	add_debug_under(0, paths, program.st_uid, question);
 	if (object->tid)
-		add_debug_under(object->tid, paths, question);
+		add_debug_under(object->tid, paths, program.st_uid, question);
 }

@@ -15,6 +15,18 @@ int files_root(uint32_t tid);
 int files_find(int root, const char *path, struct stat *status);
 int files_find_directory(int root, const char *path);
 
+/* The same for the entry @name of @directory, which must not be a symbolic link. */
+int files_find_entry(int directory, const char *name, struct stat *status);
+
+/*
+ * Whether the contents of a file are no secret from @user. The agent can read more than a process
+ * can, and must not show it, as names, what a link or a mount of its own making leads to.
+ */
+static inline bool files_open_to(const struct stat *status, uid_t user)
+{
+	return status->st_uid == user || (status->st_mode & S_IROTH);
+}
+
 /* @path as the agent sees it, through any kind of link. */
 int files_find_here(const char *path, struct stat *status);
 

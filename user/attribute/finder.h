@@ -11,8 +11,9 @@ struct object *find_live_file(struct objects *objects, const struct sideband *mm
 
 /* recorded.c: a file on this machine that is known to be the one in a recording. */
 struct recorded_files {
-	GArray *supplied; /* by the user */
-	time_t written;	  /* when the recording ended: a file changed since is not the one in it */
+	struct symbolizer *symbolizer; /* reads their build IDs */
+	GArray *supplied;	       /* by the user */
+	time_t written; /* when the recording ended: a file changed since is not the one in it */
 };
 
 int recorded_files_init(struct recorded_files *files, const char *const *paths, time_t written,

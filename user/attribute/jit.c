@@ -34,10 +34,11 @@ int jit_find_map(const struct object *object, struct stat *status)
 {
 	/* The start is worked out from three clocks, each in whole seconds. */
 	const time_t slack = 2;
-	owned(fd) int fd = files_find(object->fd, object->path, status);
+	owned(fd) int fd = files_find_entry(object->fd, object->path, status);
 
 	/* Anyone may write to /tmp, and an earlier process with this PID may have left its map. */
 	if (fd < 0 || (status->st_uid != object->jit.owner && status->st_uid != 0) ||
+	    !files_open_to(status, object->jit.owner) ||
 	    status->st_mtim.tv_sec + slack < object->jit.process_start)
 		return -1;
 	return fd_take(&fd);

@@ -7,13 +7,18 @@
 #include "symbols/symbolizer.h"
 
 #include <fcntl.h>
-#include <poll.h>
 
 /* Over all objects. Past it, the answers are forgotten, and those still needed come back. */
 #define MAX_RANGES 65536
 
 /* Each holds descriptors. */
 #define MAX_QUESTIONS 32
+
+/* A file on which the parser failed is left alone for a minute, and twice as long each time. */
+#define RETRY_WINDOWS 80U
+#define MAX_DOUBLINGS 10
+
+#define WARNING_INTERVAL (60 * NS_PER_SEC)
 
 struct namer {
 	struct objects *objects;
@@ -22,11 +27,15 @@ struct namer {
 	unsigned int nr_questions;
 	unsigned int window;
 	unsigned int pass; /* over the locations; never 0 */
+	void (*warn)(const char *text);
+	uint64_t next_warning;
+	bool warned_of_seccomp;
 };
 
-int namer_new(struct objects *objects, struct namer **result, struct error *error)
+int namer_new(struct objects *objects, void (*warn)(const char *text), struct namer **result,
+	      struct error *error)
 {
-	struct namer namer = { objects, .window = 1 };
+	struct namer namer = { objects, .window = 1, .warn = warn };
 	int r = symbolizer_new(&namer.symbolizer, error);
 
 	if (r < 0)
@@ -54,16 +63,18 @@ static struct question *kernel_question(void)
 	return question_new(QUESTION_KERNEL, open("/proc/kallsyms", O_RDONLY | O_CLOEXEC));
 }
 
-void namer_preload_kernel(struct namer *namer)
+int namer_prepare(struct namer *namer, struct error *error)
 {
-	struct pollfd answers = { namer_fd(namer), POLLIN };
-	struct question *question = kernel_question();
+	int r = symbolizer_prepare(namer->symbolizer, error);
+	struct question *question;
 
+	if (r < 0)
+		return r;
+	question = kernel_question();
 	question->anchor = g_strdup("_stext");
 	symbolizer_ask(namer->symbolizer, question);
-	while (!symbolizer_take(namer->symbolizer))
-		poll(&answers, 1, -1);
-	question_free(question);
+	question_free(symbolizer_wait(namer->symbolizer));
+	return 0;
 }
 
 void namer_end_window(struct namer *namer)
@@ -84,6 +95,19 @@ void namer_end_window(struct namer *namer)
 static int compare_offsets(const void *a, const void *b)
 {
 	return compare_numbers(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+/* Callers and the ends of branches come up many times in a window. */
+static void sort_without_repeats(GArray *array)
+{
+	uint64_t *offsets = (void *)array->data;
+	unsigned int nr = 0;
+
+	g_array_sort(array, compare_offsets);
+	for (unsigned int i = 0; i < array->len; i++)
+		if (!nr || offsets[i] != offsets[nr - 1])
+			offsets[nr++] = offsets[i];
+	g_array_set_size(array, nr);
 }
 
 static int compare_ranges(const void *a, const void *b)
@@ -149,13 +173,28 @@ static void ask_waiting(struct namer *namer)
 		if (question->kind != QUESTION_IDENTITY) {
 			g_array_unref(question->offsets);
 			question->offsets = g_steal_pointer(&object->wanted);
-			g_array_sort(question->offsets, compare_offsets);
+			sort_without_repeats(question->offsets);
 			object->asked_window = namer->window;
 		}
 		question->asker = object;
 		symbolizer_ask(namer->symbolizer, question);
 		namer->nr_questions++;
 	}
+}
+
+static void set_aside(struct namer *namer, struct object *object, const char *failure)
+{
+	g_autofree char *text =
+		g_strdup_printf("functions of %s go unnamed for now: %s", object->path, failure);
+
+	if (now_ns() >= namer->next_warning) {
+		namer->next_warning = now_ns() + WARNING_INTERVAL;
+		namer->warn(text);
+	}
+	object->retry_window =
+		namer->window + (RETRY_WINDOWS << MIN(object->failures, MAX_DOUBLINGS));
+	object->failures++;
+	g_clear_pointer(&object->wanted, g_array_unref);
 }
 
 void namer_collect(struct namer *namer)
@@ -165,7 +204,9 @@ void namer_collect(struct namer *namer)
 	while ((question = symbolizer_take(namer->symbolizer))) {
 		struct object *object = question->asker;
 
-		if (question->kind == QUESTION_IDENTITY) {
+		if (question->failure)
+			set_aside(namer, object, question->failure);
+		if (question->kind == QUESTION_IDENTITY && !question->failure) {
 			object->identity =
 				g_memdup2(&question->identity, sizeof(question->identity));
 			if (!object->build_id.size)
@@ -184,6 +225,12 @@ void namer_collect(struct namer *namer)
 		question_free(question);
 	}
 	ask_waiting(namer);
+
+	if (!namer->warned_of_seccomp && symbolizer_lacks_seccomp(namer->symbolizer)) {
+		namer->warned_of_seccomp = true;
+		namer->warn(
+			"without seccomp: the parser process has no privileges, but may make any system call; boot a kernel built with CONFIG_SECCOMP_FILTER=y");
+	}
 }
 
 /* Brings the answers up to date, once a window, for objects whose names need no question. */
@@ -223,11 +270,15 @@ static void name_location(struct namer *namer, struct location *location)
 		range = bsearch(&location->offset, object->ranges->data, object->ranges->len,
 				sizeof(*range), compare_offset_with_range);
 
-	if (!range && object->busy_since && object->busy_since != namer->pass)
+	/* A file that has outlasted the wait of one window does not hold up the next as well. */
+	if (!range && object->busy_since && object->busy_since != namer->pass) {
+		location->looked_up = object->busy_window != namer->window;
 		return;
+	}
 
 	/* One question a window, whatever its answer, so that naming always ends. */
-	if (range || object->asked_window == namer->window) {
+	if (range || object->asked_window == namer->window ||
+	    namer->window < object->retry_window) {
 		location->function = range ? range->name : NULL;
 		location->looked_up = true;
 		return;
@@ -235,6 +286,7 @@ static void name_location(struct namer *namer, struct location *location)
 	if (!object->wanted) {
 		object->wanted = array_of(uint64_t);
 		object->busy_since = namer->pass;
+		object->busy_window = namer->window;
 		g_queue_push_tail(&namer->waiting, object_use(object));
 	}
 	g_array_append_val(object->wanted, location->offset);
@@ -242,10 +294,15 @@ static void name_location(struct namer *namer, struct location *location)
 
 bool namer_name(struct namer *namer, GArray *locations)
 {
+	bool is_done = true;
+
 	namer->pass = namer->pass + 1 ?: 1;
-	array_for_each(struct location, location, locations)
-		if (location->object && !location->looked_up)
-			name_location(namer, location);
+	array_for_each(struct location, location, locations) {
+		if (!location->object || location->looked_up)
+			continue;
+		name_location(namer, location);
+		is_done &= location->looked_up;
+	}
 	ask_waiting(namer);
-	return !namer->nr_questions;
+	return is_done;
 }

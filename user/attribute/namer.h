@@ -7,13 +7,16 @@
 
 struct namer;
 
-int namer_new(struct objects *objects, struct namer **result, struct error *error);
+/* @warn is told, seldom and in a line, when files are not read as they should be. */
+int namer_new(struct objects *objects, void (*warn)(const char *text), struct namer **result,
+	      struct error *error);
 void namer_free(struct namer *namer);
 
-/* Blocks until the kernel's symbols have been read, so that no window has to wait for them. */
-void namer_preload_kernel(struct namer *namer);
+/* Starts a parser, and blocks until the kernel's symbols are read, so that no window has to wait.
+ */
+int namer_prepare(struct namer *namer, struct error *error);
 
-/* Readable when there are answers. */
+/* Readable when there is something for namer_collect(). */
 int namer_fd(const struct namer *namer);
 
 /* Takes in the answers that have come. */

@@ -100,8 +100,8 @@ void objects_sweep(struct objects *objects)
 		fd_cleanup(&object->fd);
 
 		findable = object->key && objects_find(objects, object->key) == object;
-		if (findable && object->ranges->len && ++object->idle_windows <= MAX_IDLE_WINDOWS &&
-		    ++nr_idle <= MAX_IDLE_OBJECTS)
+		if (findable && (object->ranges->len || object->failures) &&
+		    ++object->idle_windows <= MAX_IDLE_WINDOWS && ++nr_idle <= MAX_IDLE_OBJECTS)
 			continue;
 		if (findable)
 			g_hash_table_remove(objects->by_key, object->key);

@@ -2,7 +2,7 @@
 /* Finds the files of a recording. A path alone is never enough: it may be another machine's. */
 #include "attribute/files.h"
 #include "attribute/finder.h"
-#include "symbols/elf_file.h"
+#include "symbols/symbolizer.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -19,23 +19,30 @@ static void supplied_clear(void *supplied)
 	fd_cleanup(&((struct supplied *)supplied)->fd);
 }
 
-static struct elf_identity identify_found(int found)
+static struct elf_identity identify_found(const struct recorded_files *files, int found)
 {
-	owned(fd) int fd = found < 0 ? -1 : files_read(found);
+	owned(question) struct question *question =
+		question_new(QUESTION_IDENTITY, found < 0 ? -1 : files_read(found));
 
-	return fd < 0 ? (struct elf_identity){} : elf_identify(fd);
+	symbolizer_ask(files->symbolizer, question);
+	return symbolizer_wait(files->symbolizer)->identity;
 }
 
 int recorded_files_init(struct recorded_files *files, const char *const *paths, time_t written,
 			struct error *error)
 {
-	*files = (struct recorded_files){ array_of(struct supplied), written };
+	int r;
+
+	*files = (struct recorded_files){ NULL, array_of(struct supplied), written };
 	g_array_set_clear_func(files->supplied, supplied_clear);
+	r = symbolizer_new(&files->symbolizer, error);
+	if (r < 0)
+		return r;
 
 	for (; paths && *paths; paths++) {
 		struct stat status;
 		struct supplied supplied = { *paths, files_find_here(*paths, &status) };
-		struct elf_identity identity = identify_found(supplied.fd);
+		struct elf_identity identity = identify_found(files, supplied.fd);
 
 		supplied.build_id = identity.build_id;
 		g_array_append_val(files->supplied, supplied);
@@ -52,6 +59,7 @@ int recorded_files_init(struct recorded_files *files, const char *const *paths, 
 
 void recorded_files_clear(struct recorded_files *files)
 {
+	g_clear_pointer(&files->symbolizer, symbolizer_free);
 	g_clear_pointer(&files->supplied, g_array_unref);
 }
 
@@ -103,16 +111,16 @@ bool find_supplied_kernel(struct objects *objects, struct recorded_files *files,
 	return use_supplied(objects, files, object, "vmlinux");
 }
 
-static int if_build_id(int fd, const struct build_id *wanted)
+static int if_build_id(const struct recorded_files *files, int fd, const struct build_id *wanted)
 {
-	struct elf_identity identity = identify_found(fd);
+	struct elf_identity identity = identify_found(files, fd);
 
 	if (!build_id_matches(&identity.build_id, wanted))
 		fd_cleanup(&fd);
 	return fd;
 }
 
-static int open_by_build_id(const struct sideband *mmap)
+static int open_by_build_id(const struct recorded_files *files, const struct sideband *mmap)
 {
 	struct build_id_text id = build_id_text(&mmap->build_id);
 	g_autofree char *cached = g_strdup_printf("%s/.debug/.build-id/%.2s/%s/elf",
@@ -121,10 +129,10 @@ static int open_by_build_id(const struct sideband *mmap)
 	struct stat status;
 	int fd;
 
-	fd = if_build_id(is_vdso ? files_vdso() : files_find_here(mmap->path, &status),
+	fd = if_build_id(files, is_vdso ? files_vdso() : files_find_here(mmap->path, &status),
 			 &mmap->build_id);
 	/* perf record keeps a copy of each file that it sampled. */
-	return fd >= 0 ? fd : if_build_id(files_find_here(cached, &status), &mmap->build_id);
+	return fd >= 0 ? fd : if_build_id(files, files_find_here(cached, &status), &mmap->build_id);
 }
 
 static int open_by_inode(const struct recorded_files *files, const struct sideband *mmap)
@@ -159,7 +167,8 @@ struct object *find_recorded_file(struct objects *objects, struct recorded_files
 	object->build_id = mmap->build_id;
 	if (!use_supplied(objects, files, object, name) &&
 	    objects_hold(objects, object,
-			 mmap->build_id.size ? open_by_build_id(mmap) : open_by_inode(files, mmap)))
+			 mmap->build_id.size ? open_by_build_id(files, mmap) :
+					       open_by_inode(files, mmap)))
 		object->kind = OBJECT_ELF;
 	return object;
 }

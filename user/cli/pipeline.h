@@ -11,6 +11,7 @@ struct pipeline {
 	GQueue windows; /* struct window, oldest first, waiting for their names */
 	void (*publish)(void *data, const struct window *window);
 	void *data;
+	unsigned int nr_arrivals; /* of windows, since the oldest became that */
 };
 
 /* @publish gets each window once, in order. The window holds only for the call. */

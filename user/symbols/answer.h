@@ -13,6 +13,9 @@ void jit_answer(struct question *question);
 /* The kernel's symbols, which are kept because reading them takes it a tenth of a second. */
 struct kallsyms;
 
-/* Reads the question's descriptor only if *@cache is NULL, or older than the module. */
+/* False if @kallsyms is NULL, or older than the question's module. */
+bool kallsyms_suffice(const struct kallsyms *kallsyms, const struct question *question);
+
+/* Reads the question's descriptor only if *@cache does not suffice. */
 void kallsyms_answer(struct question *question, struct kallsyms **cache);
 void kallsyms_free(struct kallsyms *kallsyms);

@@ -39,7 +39,10 @@ void jit_answer(struct question *question)
 	while (map && ftello(map) < size && fgets(line, sizeof(line), map)) {
 		bool is_whole = strchr(line, '\n');
 
-		if (!is_rest && (is_whole || !feof(map)))
+		/* A NUL is a hole, or room that was set aside: the text is over. */
+		if (!is_whole && strlen(line) < sizeof(line) - 1)
+			break;
+		if (!is_rest)
 			add_line(matcher, line);
 		is_rest = !is_whole;
 	}

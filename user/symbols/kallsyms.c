@@ -148,12 +148,17 @@ static struct symbol_range find(const struct kallsyms *kallsyms, uint64_t addres
 	return range;
 }
 
+bool kallsyms_suffice(const struct kallsyms *kallsyms, const struct question *question)
+{
+	return kallsyms && kallsyms->time >= question->module_time;
+}
+
 void kallsyms_answer(struct question *question, struct kallsyms **cache)
 {
 	struct symbol_range range = { 0, UINT64_MAX };
 	uint64_t base;
 
-	if (!*cache || (*cache)->time < question->module_time) {
+	if (!kallsyms_suffice(*cache, question)) {
 		kallsyms_free(*cache);
 		*cache = kallsyms_read(fd_take(&question->fd));
 	}

@@ -28,7 +28,13 @@ void question_free(struct question *question)
 	g_array_unref(question->ranges);
 	g_free(question->anchor);
 	g_free(question->module);
+	g_free(question->failure);
 	g_free(question);
+}
+
+void question_destroy(void *question)
+{
+	question_free(question);
 }
 
 static void symbol_range_clear(void *range)

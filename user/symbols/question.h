@@ -40,22 +40,29 @@ struct question {
 	int fd;
 	int debug_fds[MAX_DEBUG_FILES]; /* candidates; one is used only if it belongs to fd */
 	unsigned int nr_debug_fds;
-	GArray *offsets; /* uint64_t, ascending */
+	GArray *offsets; /* uint64_t, ascending; a QUESTION_IDENTITY has none */
 	char *anchor;	 /* the symbol that is at offset 0, or NULL */
 	char *module;	 /* as "[name]", or NULL */
 	uint64_t module_start;
 	uint64_t module_time; /* when it was known to be loaded */
 	void *asker;	      /* not touched here */
 
-	/* The answer. The ranges ascend, and cover every offset even if the file is broken. */
+	/*
+	 * The answer. The ranges ascend, and cover every offset even if the file is broken. Without
+	 * a file, or after a failure, there are none.
+	 */
 	struct elf_identity identity;
 	GArray *ranges;
+	char *failure; /* what became of the process that was to read the file, or NULL */
 };
 
 /* The question owns its descriptors, starting with @fd, which may be -1. */
 struct question *question_new(enum question_kind kind, int fd);
 void question_free(struct question *question);
 DEFINE_OWNED(question)
+
+/* question_free(), as GLib's containers want it. */
+void question_destroy(void *question);
 
 /* An empty array of struct symbol_range that releases their names. */
 GArray *symbol_ranges_new(void);

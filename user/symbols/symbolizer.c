@@ -1,105 +1,243 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "symbols/symbolizer.h"
 
-#include "symbols/answer.h"
-#include "symbols/elf_file.h"
+#include "symbols/kernel_names.h"
+#include "symbols/parser.h"
 
-#include <pthread.h>
+#include <poll.h>
+#include <sys/epoll.h>
 #include <sys/eventfd.h>
+#include <sys/timerfd.h>
+#include <sys/wait.h>
+
+/* Patience is counted in ticks that the agent saw, so time in which it was frozen is not. */
+#define TICKS_PER_SEC 4
+#define SLOW_TICKS    2 /* from then on, other files do not wait for this one */
+#define HUNG_SECONDS  10
+#define START_SECONDS 60
+
+/* There is one, unless files are slow. */
+#define MAX_PARSERS 4
+
+/* Killed parsers that a dead file server keeps from dying. Past this, no more are started. */
+#define MAX_DYING 16
 
 struct symbolizer {
-	pthread_t thread;
-	GAsyncQueue *asked; /* the symbolizer itself in there means stop */
-	GAsyncQueue *answered;
-	int event_fd;
+	int epoll_fd;
+	int timer_fd;
+	int wake_fd;
+	bool is_ticking;
+	bool lacks_seccomp;
+	GQueue asked;
+	GQueue answered;
+	GArray *parsers; /* MAX_PARSERS of struct parser */
+	GArray *dying;	 /* pid_t */
+	struct kernel_names kernel;
 };
-
-static void *work(void *data)
-{
-	struct symbolizer *symbolizer = data;
-	struct kallsyms *kallsyms = NULL;
-	struct question *question;
-
-	while ((question = g_async_queue_pop(symbolizer->asked)) != data) {
-		switch (question->kind) {
-		case QUESTION_IDENTITY:
-			question->identity = elf_identify(question->fd);
-			break;
-		case QUESTION_ELF:
-			elf_answer(question);
-			break;
-		case QUESTION_JIT:
-			jit_answer(question);
-			break;
-		case QUESTION_KERNEL:
-			kallsyms_answer(question, &kallsyms);
-			break;
-		}
-		g_async_queue_push(symbolizer->answered, question);
-		eventfd_write(symbolizer->event_fd, 1);
-	}
-	kallsyms_free(kallsyms);
-	return NULL;
-}
-
-static void question_destroy(void *question)
-{
-	question_free(question);
-}
-
-static void release(struct symbolizer *symbolizer)
-{
-	g_async_queue_unref(symbolizer->asked);
-	g_async_queue_unref(symbolizer->answered);
-	fd_cleanup(&symbolizer->event_fd);
-	g_free(symbolizer);
-}
 
 int symbolizer_new(struct symbolizer **result, struct error *error)
 {
-	struct symbolizer *symbolizer = g_new(struct symbolizer, 1);
-	int r;
+	owned(symbolizer) struct symbolizer *symbolizer = g_new0(struct symbolizer, 1);
+	struct epoll_event readable = { .events = EPOLLIN };
 
-	symbolizer->asked = g_async_queue_new_full(question_destroy);
-	symbolizer->answered = g_async_queue_new_full(question_destroy);
-	symbolizer->event_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	r = symbolizer->event_fd < 0 ? negative_errno() :
-				       -pthread_create(&symbolizer->thread, NULL, work, symbolizer);
-	if (r < 0) {
-		release(symbolizer);
-		return fail(error, r, "cannot start the symbol thread: %s", strerror(-r));
-	}
-	*result = symbolizer;
+	symbolizer->parsers = g_array_set_size(array_of(struct parser), MAX_PARSERS);
+	symbolizer->dying = array_of(pid_t);
+	symbolizer->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+	symbolizer->timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+	symbolizer->wake_fd = symbolizer->kernel.wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (symbolizer->epoll_fd < 0 || symbolizer->timer_fd < 0 || symbolizer->wake_fd < 0 ||
+	    epoll_ctl(symbolizer->epoll_fd, EPOLL_CTL_ADD, symbolizer->timer_fd, &readable) < 0 ||
+	    epoll_ctl(symbolizer->epoll_fd, EPOLL_CTL_ADD, symbolizer->wake_fd, &readable) < 0)
+		return fail_errno(error, "cannot set up the naming of functions: %m");
+	*result = g_steal_pointer(&symbolizer);
 	return 0;
+}
+
+static void give_up(struct symbolizer *symbolizer, struct question *question,
+		    const struct error *why)
+{
+	question->failure = g_strdup(why->text);
+	g_queue_push_tail(&symbolizer->answered, question);
+}
+
+static void stop(struct symbolizer *symbolizer, struct parser *parser, const struct error *why)
+{
+	pid_t pid;
+
+	if (parser->question)
+		give_up(symbolizer, parser->question, why);
+	pid = parser_stop(parser);
+	g_array_append_val(symbolizer->dying, pid);
+}
+
+static void reap(GArray *dying)
+{
+	for (unsigned int i = dying->len; i-- > 0;)
+		if (waitpid(g_array_index(dying, pid_t, i), NULL, WNOHANG) != 0)
+			g_array_remove_index_fast(dying, i);
 }
 
 void symbolizer_free(struct symbolizer *symbolizer)
 {
-	struct timespec deadline;
-
 	if (!symbolizer)
 		return;
-	g_async_queue_push_front(symbolizer->asked, symbolizer);
-	clock_gettime(CLOCK_REALTIME, &deadline);
-	deadline.tv_sec += 2;
-	if (pthread_timedjoin_np(symbolizer->thread, NULL, &deadline) == 0)
-		release(symbolizer);
+	array_for_each(struct parser, parser, symbolizer->parsers)
+		if (parser->pid)
+			stop(symbolizer, parser, &(struct error){});
+	for (int ms = 0; symbolizer->dying->len && ms < 1000; ms++) {
+		g_usleep(1000);
+		reap(symbolizer->dying);
+	}
+	kernel_names_clear(&symbolizer->kernel);
+	g_queue_clear_full(&symbolizer->asked, question_destroy);
+	g_queue_clear_full(&symbolizer->answered, question_destroy);
+	g_array_unref(symbolizer->parsers);
+	g_array_unref(symbolizer->dying);
+	fd_cleanup(&symbolizer->epoll_fd);
+	fd_cleanup(&symbolizer->timer_fd);
+	fd_cleanup(&symbolizer->wake_fd);
+	g_free(symbolizer);
+}
+
+static int start(struct symbolizer *symbolizer, struct parser *parser, struct error *error)
+{
+	if (symbolizer->dying->len >= MAX_DYING)
+		return fail(error, -EBUSY, "%d parser processes are stuck in a file system",
+			    MAX_DYING);
+	return parser_start(parser, symbolizer->epoll_fd, error);
+}
+
+int symbolizer_prepare(struct symbolizer *symbolizer, struct error *error)
+{
+	return start(symbolizer, &g_array_index(symbolizer->parsers, struct parser, 0), error);
+}
+
+bool symbolizer_lacks_seccomp(const struct symbolizer *symbolizer)
+{
+	return symbolizer->lacks_seccomp;
+}
+
+static void attend(struct symbolizer *symbolizer, struct parser *parser, bool tick)
+{
+	unsigned int patience = parser->is_ready ? HUNG_SECONDS : START_SECONDS;
+	struct question *question = parser->question;
+	struct error error;
+	int r = parser_advance(parser, &error);
+
+	symbolizer->lacks_seccomp |= parser->confinement.seccomp_error != 0;
+	if (r == 0 && question && tick && ++parser->ticks > patience * TICKS_PER_SEC)
+		r = fail(&error, -ETIME, "the parser process gave no answer in %u s", patience);
+	if (r < 0)
+		stop(symbolizer, parser, &error);
+	else if (r > 0)
+		g_queue_push_tail(&symbolizer->answered, question);
+}
+
+/* An idle parser; else, if all are stuck with slow files, room for another; else NULL. */
+static struct parser *choose(struct symbolizer *symbolizer)
+{
+	struct parser *room = NULL;
+	bool all_slow = true;
+
+	array_for_each(struct parser, parser, symbolizer->parsers) {
+		if (!parser->pid)
+			room = room ?: parser;
+		else if (!parser->question)
+			return parser;
+		else
+			all_slow &= parser->is_ready && parser->ticks >= SLOW_TICKS;
+	}
+	return all_slow ? room : NULL;
+}
+
+static void hand_out(struct symbolizer *symbolizer)
+{
+	struct parser *parser;
+	struct error error;
+
+	while (symbolizer->asked.length && (parser = choose(symbolizer))) {
+		struct question *question = g_queue_pop_head(&symbolizer->asked);
+
+		if (!parser->pid && start(symbolizer, parser, &error) < 0) {
+			give_up(symbolizer, question, &error);
+			continue;
+		}
+		parser_ask(parser, question);
+		attend(symbolizer, parser, false);
+	}
+}
+
+/* Keeps one idle parser, and lets the timer run only while there is something to watch. */
+static void tidy(struct symbolizer *symbolizer)
+{
+	bool has_idle = false, must_tick = false;
+	struct timespec interval = {};
+
+	array_for_each(struct parser, parser, symbolizer->parsers) {
+		if (parser->question)
+			must_tick = true;
+		else if (parser->pid && has_idle)
+			stop(symbolizer, parser, NULL);
+		else if (parser->pid)
+			has_idle = true;
+	}
+	reap(symbolizer->dying);
+	must_tick |= symbolizer->dying->len != 0;
+	if (must_tick == symbolizer->is_ticking)
+		return;
+	symbolizer->is_ticking = must_tick;
+	interval.tv_nsec = must_tick ? NS_PER_SEC / TICKS_PER_SEC : 0;
+	timerfd_settime(symbolizer->timer_fd, 0, &(struct itimerspec){ interval, interval }, NULL);
+}
+
+static void advance(struct symbolizer *symbolizer)
+{
+	struct epoll_event events[MAX_PARSERS + 2];
+	uint64_t count;
+	bool tick;
+
+	/* Everything is looked at, so this only takes the events off the list. */
+	if (epoll_wait(symbolizer->epoll_fd, events, G_N_ELEMENTS(events), 0) == 0)
+		return;
+	tick = read(symbolizer->timer_fd, &count, sizeof(count)) > 0;
+	eventfd_read(symbolizer->wake_fd, &count);
+
+	kernel_names_advance(&symbolizer->kernel, &symbolizer->answered);
+	array_for_each(struct parser, parser, symbolizer->parsers)
+		if (parser->pid)
+			attend(symbolizer, parser, tick);
+	hand_out(symbolizer);
+	tidy(symbolizer);
 }
 
 void symbolizer_ask(struct symbolizer *symbolizer, struct question *question)
 {
-	g_async_queue_push(symbolizer->asked, question);
+	if (question->kind == QUESTION_KERNEL)
+		g_queue_push_tail(&symbolizer->kernel.asked, question);
+	else
+		g_queue_push_tail(question->fd < 0 ? &symbolizer->answered : &symbolizer->asked,
+				  question);
+	eventfd_write(symbolizer->wake_fd, 1);
 }
 
 int symbolizer_fd(const struct symbolizer *symbolizer)
 {
-	return symbolizer->event_fd;
+	return symbolizer->epoll_fd;
 }
 
 struct question *symbolizer_take(struct symbolizer *symbolizer)
 {
-	eventfd_t count;
+	if (!symbolizer->answered.length)
+		advance(symbolizer);
+	return g_queue_pop_head(&symbolizer->answered);
+}
 
-	eventfd_read(symbolizer->event_fd, &count);
-	return g_async_queue_try_pop(symbolizer->answered);
+struct question *symbolizer_wait(struct symbolizer *symbolizer)
+{
+	struct pollfd work = { symbolizer->epoll_fd, POLLIN };
+	struct question *question;
+
+	while (!(question = symbolizer_take(symbolizer)))
+		poll(&work, 1, -1);
+	return question;
 }

@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What the parser process can do, and what the agent takes from it. */
+#include "base/name.h"
+#include "symbols/confine.h"
+#include "symbols/symbolizer.h"
+#include "symbols/wire.h"
+#include "unit.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+static bool is_refused(long result)
+{
+	return result < 0 && errno == EPERM;
+}
+
+static bool can_map(size_t size, int protection)
+{
+	return mmap(NULL, size, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED;
+}
+
+/* The number of the first thing that is not as it should be, or 0. */
+static int try_everything(pid_t parent)
+{
+	struct stat status;
+	const bool as_expected[] = {
+		is_refused(open("/dev/null", O_RDONLY)),
+		is_refused(stat("/dev/null", &status)),
+		is_refused(socket(AF_UNIX, SOCK_STREAM, 0)),
+		is_refused(syscall(SYS_execve, "/bin/false", NULL, NULL)),
+		is_refused(syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0)),
+		is_refused(kill(parent, 0)),
+		is_refused(close(LIFELINE_FD)),
+		is_refused(syscall(SYS_close, LIFELINE_FD | 1UL << 32)),
+		is_refused(fcntl(LIFELINE_FD, F_SETFL, 0)),
+		!can_map(MIB, PROT_READ | PROT_EXEC),
+		!can_map(PARSER_MEMORY + MIB, PROT_READ),
+		can_map(PARSER_MEMORY / 2, PROT_READ),
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(as_expected); i++)
+		if (!as_expected[i])
+			return (int)i + 1;
+	return 0;
+}
+
+static void a_confined_process_can_reach_nothing(void **state)
+{
+	pid_t parent = getpid(), child;
+	int lifeline[2], status;
+
+	assert_int_equal(pipe(lifeline), 0);
+	child = fork();
+	if (!child) {
+		dup2(lifeline[0], LIFELINE_FD);
+		syscall(SYS_exit_group, confine().error ? 100 : try_everything(parent));
+	}
+	assert_int_equal(waitpid(child, &status, 0), child);
+	assert_true(WIFEXITED(status));
+	assert_int_equal(WEXITSTATUS(status), 0);
+	close(lifeline[0]);
+	close(lifeline[1]);
+}
+
+static void long_questions_and_answers_arrive_whole(void **state)
+{
+	const uint64_t nr = 100000;
+	owned(symbolizer) struct symbolizer *symbolizer = NULL;
+	g_autoptr(GString) map = g_string_new(NULL);
+	owned(question) struct question *question = NULL;
+	struct error error;
+
+	for (uint64_t i = 0; i < nr; i++)
+		g_string_append_printf(map, "%lx 10 f%lu\n", 16 * i, i);
+	question = question_new(QUESTION_JIT, file_with(map->str));
+	for (uint64_t offset = 0; offset < 16 * nr; offset += 8)
+		g_array_append_val(question->offsets, offset);
+
+	assert_done(symbolizer_new(&symbolizer, &error), error);
+	symbolizer_ask(symbolizer, question);
+	assert_ptr_equal(symbolizer_wait(symbolizer), question);
+	assert_null(question->failure);
+	assert_int_equal(question->ranges->len, nr);
+	array_for_each(struct symbol_range, range, question->ranges)
+		assert_int_equal(16 * g_ascii_strtoull(range->name + 1, NULL, 10), range->first);
+}
+
+/* Whether the agent accepts these ranges, less @cut bytes, for the offsets 10, 11 and 20. */
+static bool accepts(const char *debuglink, size_t cut, const uint64_t (*ranges)[2], size_t nr)
+{
+	owned(question) struct question *told = question_new(QUESTION_ELF, -1);
+	owned(question) struct question *asked = question_new(QUESTION_ELF, -1);
+	g_autoptr(GByteArray) bytes = NULL;
+	bool accepted;
+
+	g_array_append_vals(asked->offsets, ((uint64_t[]){ 10, 11, 20 }), 3);
+	g_strlcpy(told->identity.debuglink, debuglink, sizeof(told->identity.debuglink));
+	for (size_t i = 0; i < nr; i++) {
+		struct symbol_range range = { ranges[i][0], ranges[i][1], name_new("name") };
+
+		g_array_append_val(told->ranges, range);
+	}
+	bytes = wire_pack_answer(told);
+	accepted = wire_unpack_answer(asked, bytes->data, bytes->len - cut);
+	assert_int_equal(asked->ranges->len, accepted ? nr : 0);
+	return accepted;
+}
+
+#define ACCEPTS(debuglink, cut, ...)                                  \
+	accepts(debuglink, cut, (const uint64_t[][2]){ __VA_ARGS__ }, \
+		sizeof((uint64_t[][2]){ __VA_ARGS__ }) / sizeof(uint64_t[2]))
+
+static void impossible_answers_are_refused(void **state)
+{
+	assert_true(ACCEPTS("app.debug", 0, { 0, 15 }, { 16, 20 }));
+	assert_false(ACCEPTS("../../etc/shadow", 0, { 0, 15 }, { 16, 20 }));
+	assert_false(ACCEPTS("", 1, { 0, 15 }, { 16, 20 }));
+	assert_false(ACCEPTS("", 0, { 0, 15 }));
+	assert_false(ACCEPTS("", 0, { 0, 15 }, { 15, 20 }));
+	assert_false(ACCEPTS("", 0, { 16, 20 }, { 0, 15 }));
+	assert_false(ACCEPTS("", 0, { 0, 15 }, { 16, 20 }, { 21, 30 }));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_confined_process_can_reach_nothing),
+		cmocka_unit_test(long_questions_and_answers_arrive_whole),
+		cmocka_unit_test(impossible_answers_are_refused),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

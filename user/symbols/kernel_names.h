@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Answers questions about the running kernel. Its symbols are trusted and their addresses are
+ * secret, so they stay out of the parser process. A thread reads them, and lasts only for that: a
+ * lasting one would keep the capabilities that the agent drops.
+ */
+#pragma once
+
+#include "symbols/question.h"
+
+#include <pthread.h>
+
+/* All zeros but for wake_fd is the state to start from. */
+struct kernel_names {
+	int wake_fd; /* a borrowed eventfd, written when the thread is done */
+	GQueue asked;
+	struct kallsyms *kallsyms;
+	struct question *reading; /* what the thread works on, if there is one */
+	pthread_t thread;
+	bool is_done;
+};
+
+void kernel_names_clear(struct kernel_names *names);
+
+/* Moves the questions that can be answered by now from names->asked to @answered. */
+void kernel_names_advance(struct kernel_names *names, GQueue *answered);

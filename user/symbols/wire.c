@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "symbols/wire.h"
+
+#include "base/name.h"
+#include "sideband/cursor.h"
+
+/* An answer is this, and then the ranges. */
+struct wire_identity {
+	struct build_id build_id;
+	uint8_t is_elf;
+	uint8_t has_symtab;
+	char debuglink[NAME_MAX + 1];
+	uint32_t debuglink_crc;
+};
+
+/* The name follows it, without a NUL. */
+struct wire_range {
+	uint64_t first;
+	uint64_t last;
+	uint64_t name_length;
+};
+
+static void append(GByteArray *bytes, const void *data, size_t size)
+{
+	g_byte_array_append(bytes, data, size);
+}
+
+GByteArray *wire_pack_question(const struct question *question)
+{
+	struct wire_question head = { question->kind, question->offsets->len };
+	GByteArray *bytes = g_byte_array_new();
+
+	g_strlcpy(head.anchor, question->anchor ?: "", sizeof(head.anchor));
+	append(bytes, &head, sizeof(head));
+	if (head.nr_offsets)
+		append(bytes, question->offsets->data, head.nr_offsets * sizeof(uint64_t));
+	return bytes;
+}
+
+GByteArray *wire_pack_answer(const struct question *question)
+{
+	const struct elf_identity *identity = &question->identity;
+	struct wire_identity head = { identity->build_id, identity->is_elf, identity->has_symtab,
+				      .debuglink_crc = identity->debuglink_crc };
+	GByteArray *bytes = g_byte_array_new();
+
+	memcpy(head.debuglink, identity->debuglink, sizeof(head.debuglink));
+	append(bytes, &head, sizeof(head));
+	array_for_each(struct symbol_range, range, question->ranges) {
+		const char *name = range->name ?: "";
+		struct wire_range packed = { range->first, range->last,
+					     strnlen(name, NAME_MAX_LENGTH) };
+
+		append(bytes, &packed, sizeof(packed));
+		append(bytes, name, packed.name_length);
+	}
+	return bytes;
+}
+
+size_t wire_answer_limit(const struct question *question)
+{
+	return sizeof(struct wire_identity) +
+	       question->offsets->len * (sizeof(struct wire_range) + NAME_MAX_LENGTH);
+}
+
+static bool unpack_identity(struct cursor *cursor, struct elf_identity *identity)
+{
+	struct wire_identity head;
+
+	cursor_copy(cursor, &head, sizeof(head));
+	/* The agent opens files by this name, so it must not lead out of a directory. */
+	if (cursor->overrun || !memchr(head.debuglink, '\0', sizeof(head.debuglink)) ||
+	    strchr(head.debuglink, '/'))
+		return false;
+
+	*identity = (struct elf_identity){ .is_elf = head.is_elf,
+					   .has_symtab = head.has_symtab,
+					   .debuglink_crc = head.debuglink_crc };
+	build_id_set(&identity->build_id, head.build_id.bytes, head.build_id.size);
+	g_strlcpy(identity->debuglink, head.debuglink, sizeof(identity->debuglink));
+	return true;
+}
+
+/* Each range must hold the lowest offset that the ranges before it left over. */
+static bool unpack_ranges(struct cursor *cursor, const GArray *offsets, GArray *ranges)
+{
+	struct symbol_range range = {};
+
+	array_for_each(uint64_t, offset, offsets) {
+		g_autofree char *name = NULL;
+		struct wire_range packed;
+		const char *text;
+
+		if (ranges->len && *offset <= range.last)
+			continue;
+		cursor_copy(cursor, &packed, sizeof(packed));
+		text = cursor_take(cursor, packed.name_length, 1);
+		if (cursor->overrun || *offset < packed.first || *offset > packed.last ||
+		    (ranges->len && packed.first <= range.last))
+			return false;
+
+		name = g_strndup(text, packed.name_length);
+		range = (struct symbol_range){ packed.first, packed.last,
+					       *name ? name_new(name) : NULL };
+		g_array_append_val(ranges, range);
+	}
+	return !cursor->left;
+}
+
+bool wire_unpack_answer(struct question *question, const void *bytes, size_t size)
+{
+	struct cursor cursor = { bytes, size };
+
+	if (unpack_identity(&cursor, &question->identity) &&
+	    unpack_ranges(&cursor, question->offsets, question->ranges))
+		return true;
+	question->identity = (struct elf_identity){};
+	g_array_set_size(question->ranges, 0);
+	return false;
+}

@@ -5,7 +5,11 @@
 #include "debuginfo/library.h"
 #include "export/folded.h"
 #include "export/pprof.h"
+#include "fdo/fdo.h"
+#include "fdo/shell.h"
 #include "profile/file.h"
+
+#include <sys/stat.h>
 
 enum {
 	OPTION_FORMAT = 256,
@@ -16,46 +20,65 @@ enum {
 
 static const struct format {
 	const char *name;
-	GBytes *(*encode)(const struct profile *profile, const struct selection *selection);
-	const char *next; /* the command that takes the file */
 	bool is_binary;
 	bool one_event;
+
+	/* A format holds either samples... */
+	GBytes *(*encode)(const struct profile *profile, const struct selection *selection);
+	const char *next; /* the command that takes the file */
+
+	/* ...or the branches of one binary. */
+	int (*convert)(struct fdo *fdo, struct error *error);
 } formats[] = {
-	{ "pprof", pprof_encode, "go tool pprof -top", .is_binary = true },
-	{ "folded", folded_encode, "flamegraph.pl >flames.svg", .one_event = true },
+	{ "pprof", .is_binary = true, .encode = pprof_encode, .next = "go tool pprof -top" },
+	{ "folded", .encode = folded_encode, .next = "flamegraph.pl >flames.svg",
+	  .one_event = true },
+	{ "llvm", .convert = fdo_llvm },
+	{ "bolt", .convert = fdo_bolt },
+	{ "autofdo", .convert = fdo_autofdo },
+	{ "gcc", .is_binary = true, .convert = fdo_gcc },
 };
+
+#define FORMAT_NAMES "pprof, folded, llvm, bolt, autofdo or gcc"
 
 struct job {
 	const struct format *format;
+	const char *path; /* of the profile */
 	const char *output;
 	GPtrArray *binaries;
 	struct selection selection;
 };
 
-static int export_samples(struct job *job, const char *path, struct error *error)
+/* The name by which the next command will find the result. */
+static char *saved_as(const char *output)
+{
+	struct stat status;
+
+	if (!g_str_equal(output, "-"))
+		return g_strdup(output);
+	if (fstat(STDOUT_FILENO, &status) == 0 && S_ISREG(status.st_mode) && status.st_nlink)
+		return g_file_read_link("/proc/self/fd/1", NULL) ?: g_strdup("FILE");
+	return g_strdup("FILE");
+}
+
+static int export_samples(struct job *job, struct profile *profile, struct error *error)
 {
 	owned(library) struct library *library = library_new();
-	owned(profile) struct profile *profile = NULL;
+	g_autofree char *saved = saved_as(job->output), *quoted = shell_path(saved);
 	g_autoptr(GPtrArray) events = NULL;
 	g_autoptr(GBytes) bytes = NULL;
-	int r;
+	int r = 0;
 
-	r = output_check(job->output, job->format->is_binary, error);
-	r = r ?: output_spare(job->output, path, error);
 	pointers_for_each(const char, binary, job->binaries)
-		r = r						     ?:
-			    output_spare(job->output, binary, error) ?:
-			    library_add(library, binary, error);
-	r = r ?: profile_read(path, &profile, error);
-	r = r ?: library_check(library, profile, path, error);
-	r = r ?: selection_check(&job->selection, profile, path, error);
+		r = r ?: library_add(library, binary, error);
+	r = r ?: library_check(library, profile, job->path, error);
 	if (r < 0)
 		return r;
 
 	events = selection_events(&job->selection, profile);
 	if (!events->len)
 		return fail(error, -ENODATA,
-			    "%s holds no such samples, so the export would be empty", path);
+			    "%s holds no such samples, so the export would be empty", job->path);
 	if (job->format->one_event && events->len > 1) {
 		job->selection.event = events->pdata[0];
 		say("exporting %s, the most sampled event: --event picks another",
@@ -63,8 +86,70 @@ static int export_samples(struct job *job, const char *path, struct error *error
 	}
 	library_name_places(library, profile);
 	bytes = job->format->encode(profile, &job->selection);
-	return output_write(job->output, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes),
-			    error);
+	r = output_write(job->output, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes),
+			 error);
+	if (r == 0)
+		say("next: %s %s", job->format->next, quoted);
+	return r;
+}
+
+static int export_branches(const struct job *job, const struct profile *profile,
+			   struct error *error)
+{
+	const char *binary = job->binaries->len ? job->binaries->pdata[0] : NULL;
+	g_autofree char *saved = saved_as(job->output), *counts = NULL;
+	owned(fdo) struct fdo *fdo = NULL;
+	int r = fdo_new(profile, job->path, &job->selection, binary, &fdo, error);
+
+	if (r < 0)
+		return r;
+	fdo->saved_as = saved;
+	r = output_spare(job->output, fdo->file->path, error);
+	r = r ?: job->format->convert(fdo, error);
+	r = r ?: output_write(job->output, fdo->bytes->str, fdo->bytes->len, error);
+	if (r < 0)
+		return r;
+
+	counts = flow_describe(fdo->flow);
+	say("%s: %s", fdo->file->path, counts);
+	pointers_for_each(const char, warning, fdo->warnings)
+		say("warning: %s", warning);
+	for (unsigned int i = 0; i < fdo->steps->len; i++)
+		say("%s: %s", i ? "then" : "next", (char *)fdo->steps->pdata[i]);
+	return 0;
+}
+
+static int check_usage(const struct job *job, struct error *error)
+{
+	int r;
+
+	if (job->format->convert && job->binaries->len > 1)
+		return fail(error, ERROR_USAGE,
+			    "--format=%s takes one --binary: export each by itself",
+			    job->format->name);
+	if (job->format->convert && job->selection.event)
+		return fail(
+			error, ERROR_USAGE,
+			"branch records are not kept by event: leave --event out of --format=%s",
+			job->format->name);
+	r = output_check(job->output, job->format->is_binary, error);
+	r = r ?: output_spare(job->output, job->path, error);
+	pointers_for_each(const char, binary, job->binaries)
+		r = r ?: output_spare(job->output, binary, error);
+	return r;
+}
+
+static int export(struct job *job, struct error *error)
+{
+	owned(profile) struct profile *profile = NULL;
+	int r = check_usage(job, error);
+
+	r = r ?: profile_read(job->path, &profile, error);
+	r = r ?: selection_check(&job->selection, profile, job->path, error);
+	if (r < 0)
+		return r;
+	return job->format->convert ? export_branches(job, profile, error) :
+				      export_samples(job, profile, error);
 }
 
 static int on_option(void *data, int option, const char *value, struct error *error)
@@ -89,7 +174,7 @@ static int on_option(void *data, int option, const char *value, struct error *er
 		     job->format++)
 			if (g_str_equal(value, job->format->name))
 				return 0;
-		return fail(error, -EINVAL, "--format takes pprof or folded, not '%s'", value);
+		return fail(error, -EINVAL, "--format takes " FORMAT_NAMES ", not '%s'", value);
 	}
 }
 
@@ -106,19 +191,15 @@ static int export_main(int argc, char **argv)
 	};
 	g_autoptr(GPtrArray) binaries = g_ptr_array_new();
 	struct job job = { .output = "-", .binaries = binaries };
-	g_autofree char *quoted = NULL;
 	struct error error;
 	int r;
 
 	parse_options(&export_command, argc, argv, table, "the profile", on_option, &job);
 	if (!job.format)
 		wrong_usage(&export_command, "missing", "--format");
-	r = export_samples(&job, argv[optind], &error);
-	if (r < 0)
-		return say_error(&error, exit_status(r));
-	quoted = g_shell_quote(g_str_equal(job.output, "-") ? "FILE" : job.output);
-	say("next: %s %s", job.format->next, quoted);
-	return EXIT_DONE;
+	job.path = argv[optind];
+	r = export(&job, &error);
+	return r < 0 ? say_error(&error, exit_status(r)) : EXIT_DONE;
 }
 
 const struct command export_command = {
@@ -127,14 +208,24 @@ const struct command export_command = {
 	"Usage: skidless export --format FORMAT [OPTION]... PROFILE\n"
 	"Write a profile for another tool, and print the command to run next.\n"
 	"\n"
-	"  --format FORMAT    pprof or folded\n"
+	"  --format FORMAT    one of those below\n"
 	"  -o, --output FILE  instead of standard output\n"
-	"  --binary FILE      a profiled program, library or vmlinux, for names; repeatable\n"
+	"  --binary FILE      a profiled program, library or vmlinux\n"
 	"  --event NAME       only this event's samples\n"
 	"  --service NAME     only this service\n"
 	"\n"
+	"Formats of samples, for which --binary adds names and can be repeated:\n"
+	"  pprof              for go tool pprof\n"
+	"  folded             for flame graphs\n"
+	"Formats of one binary's branch records:\n"
+	"  llvm               for llvm-profgen, and so for clang -fprofile-sample-use\n"
+	"  bolt               for perf2bolt, and so for llvm-bolt\n"
+	"  autofdo            for create_gcov 0.19\n"
+	"  gcc                for gcc -fauto-profile; it runs create_gcov itself\n"
+	"\n"
 	"Examples:\n"
 	"  skidless export --format pprof -o app.pb.gz app.skid\n"
-	"  skidless export --format folded app.skid | flamegraph.pl >app.svg\n",
+	"  skidless export --format folded app.skid | flamegraph.pl >app.svg\n"
+	"  skidless export --format llvm --binary app -o app.llvm app.skid\n",
 	export_main,
 };

@@ -4,7 +4,8 @@
 #include <malloc.h>
 
 static const struct command *const commands[] = {
-	&run_command, &probe_command, &record_command, &replay_command, &export_command,
+	&run_command,	 &probe_command,  &record_command,
+	&replay_command, &report_command, &export_command,
 };
 
 static void print_help(FILE *out)

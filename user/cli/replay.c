@@ -14,8 +14,6 @@
 
 #include <inttypes.h>
 
-#define DEFAULT_TOP 20
-
 enum {
 	OUTPUT_PROFILE = 'o',
 	OUTPUT_REPORT = 256,
@@ -133,12 +131,12 @@ static int prepare_output(struct job *job, struct error *error)
 	}
 	g_ptr_array_add(job->binaries, NULL);
 	options.binaries = (const char *const *)job->binaries->pdata;
-	if (job->output == OUTPUT_PROFILE) {
+	if (job->output == OUTPUT_METRICS)
+		job->summary = summary_new(false);
+	else
 		job->profile = profile_new();
+	if (job->output == OUTPUT_PROFILE)
 		job->replay.digest = g_checksum_new(G_CHECKSUM_MD5);
-	} else {
-		job->summary = summary_new(job->output != OUTPUT_METRICS);
-	}
 	r = pipeline_new(&options, publish, job, &job->pipeline, error);
 	if (r == 0)
 		job->replay.sideband = attribute_sink(job->pipeline->attribute);
@@ -210,6 +208,21 @@ static void print_metrics(const struct job *job)
 	fputs(text->str, stdout);
 }
 
+static void print_report(const struct job *job)
+{
+	bool as_json = job->output == OUTPUT_JSON;
+	const struct report_options options = { .top = job->top ?: as_json ? INT_MAX : REPORT_TOP };
+	json_object *report = report_build(job->profile, &options);
+
+	json_object_object_del(report, "windows");
+	if (as_json) {
+		json_print(report, stdout);
+	} else {
+		report_print(report, options.top, stdout);
+		json_object_put(report);
+	}
+}
+
 static int write_profile(const struct job *job, struct error *error)
 {
 	g_autofree char *counts = describe_counts(job->profile);
@@ -238,10 +251,8 @@ static void print_output(const struct job *job)
 		edges_print(job->edges, stdout);
 	else if (job->output == OUTPUT_METRICS)
 		print_metrics(job);
-	else if (job->output == OUTPUT_JSON)
-		report_print_json(job->summary, job->top ?: UINT_MAX, stdout);
 	else
-		report_print(job->summary, job->top ?: DEFAULT_TOP, stdout);
+		print_report(job);
 }
 
 static int on_option(void *data, int option, const char *value, struct error *error)

@@ -20,8 +20,8 @@ PKG_CONFIG := PKG_CONFIG_SYSROOT_DIR=$(SYSROOT) \
 	$(SYSROOT)/usr/share/pkgconfig) $(PKG_CONFIG)
 endif
 
-LIBRARIES := glib-2.0 inih json-c libbpf libcap libcurl libdw libelf libmicrohttpd libprotobuf-c \
-	libseccomp libsystemd libzstd zlib
+LIBRARIES := glib-2.0 gnutls inih json-c libbpf libcap libcurl libdw libelf libmicrohttpd \
+	libprotobuf-c libseccomp libsystemd libzstd zlib
 
 # Asked on first use, so that the targets that install the libraries can start without them.
 LIB_CFLAGS = $(eval LIB_CFLAGS := \

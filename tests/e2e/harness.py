@@ -91,7 +91,7 @@ class Agent:
         self.process = subprocess.Popen([str(word) for word in command], stderr=subprocess.PIPE,
                                         encoding="utf-8")
         self.log = ""
-        while not (served := re.search(r"(http://\S+)/metrics", self.log)):
+        while not (served := re.search(r"(https?://\S+)/metrics", self.log)):
             line = self.process.stderr.readline()
             assert line, self.log
             self.log += line

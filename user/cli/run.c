@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* skidless run: the daemon. */
-#include "base/name.h"
 #include "cli/counting.h"
+#include "cli/live_origin.h"
 #include "cli/pipeline.h"
+#include "cli/routes.h"
 #include "cli/sampling.h"
 #include "drain/drain.h"
 #include "export/exposition.h"
 #include "export/metrics.h"
 #include "export/plan_view.h"
 #include "export/readings.h"
-#include "serve/server.h"
 
 #include <signal.h>
 
@@ -24,6 +24,14 @@
 
 enum {
 	OPTION_LISTEN = OPTION_AFTER_SAMPLING,
+	OPTION_TLS_CERT,
+	OPTION_TLS_KEY,
+	OPTION_TLS_CLIENT_CA,
+	OPTION_TOKEN_FILE,
+	OPTION_SPOOL,
+	OPTION_SPOOL_SIZE,
+	OPTION_SPOOL_AGE,
+	OPTION_SPOOL_INTERVAL,
 	OPTION_COUNT,
 	OPTION_MAX_SERIES,
 	OPTION_TABLE_SLOTS,
@@ -32,19 +40,23 @@ enum {
 struct run_options {
 	struct sampler_options sampler;
 	struct count_plan *counts;
-	const char *listen;
+	struct server_options server;
+	struct spool_options spool;
 	unsigned int max_series;
 };
 
 struct manager {
 	sd_event *loop;
 	struct server *server;
+	struct site site;
 	struct pipeline *pipeline;
 	struct sampler *sampler;
 	struct counters *counters;
 	struct drain *drain;
 	struct metrics *metrics;
-	const char *events[MAX_SAMPLED_EVENTS]; /* names */
+	struct spool *spool; /* or NULL */
+	struct origin *machine;
+	const char *events[MAX_SAMPLED_EVENTS]; /* the machine's */
 	struct sources logged;
 	uint64_t last_published;
 	struct error error; /* of a failure that ended the loop */
@@ -53,40 +65,43 @@ struct manager {
 static void manager_cleanup(struct manager *manager)
 {
 	server_free(manager->server);
+	site_cleanup(&manager->site);
 	sd_event_unref(manager->loop);
 	drain_free(manager->drain);
 	counters_free(manager->counters);
 	sampler_free(manager->sampler);
 	pipeline_free(manager->pipeline);
 	metrics_free(manager->metrics);
-	for (int i = 0; i < MAX_SAMPLED_EVENTS; i++)
-		name_unref(manager->events[i]);
+	spool_free(manager->spool);
+	origin_free(manager->machine);
 }
 
-static unsigned int get_metrics(void *data, GString *body)
+static void expose(void *data, GString *body)
 {
 	const struct manager *manager = data;
 
 	metrics_expose(manager->metrics, &manager->sampler->plan.sources, body);
 	readings_expose(manager->counters->readings, body);
 	expose_process(body);
-	return 200;
 }
 
-static unsigned int get_health(void *data, GString *body)
+static bool is_healthy(void *data)
 {
 	const struct manager *manager = data;
-	bool healthy = now_ns() - manager->last_published < UNHEALTHY_AFTER;
 
-	g_string_append(body, healthy ? "ok\n" : "no samples have been drained for ten seconds\n");
-	return healthy ? 200 : 503;
+	return now_ns() - manager->last_published < UNHEALTHY_AFTER;
 }
 
-static const struct route routes[] = {
-	{ "/metrics", EXPOSITION_CONTENT_TYPE, get_metrics },
-	{ "/healthz", NULL, get_health },
-	{},
-};
+/* Logs the windows that the spool has lost, and returns their number. */
+static uint64_t check_spool(struct spool *spool)
+{
+	struct error why;
+	uint64_t nr_lost = spool_take_lost(spool, &why);
+
+	if (nr_lost)
+		say("%s", why.text);
+	return nr_lost;
+}
 
 static void publish(void *data, const struct window *window)
 {
@@ -95,7 +110,12 @@ static void publish(void *data, const struct window *window)
 
 	manager->last_published = now_ns();
 	summary_add(summary, window);
+	if (manager->spool) {
+		spool_add(manager->spool, window);
+		summary->totals.drops[DROP_WINDOW_UNSAVED] += check_spool(manager->spool);
+	}
 	metrics_add(manager->metrics, summary, manager->last_published);
+	site_publish(&manager->site, window);
 }
 
 /* Each missing source once, when it goes missing. */
@@ -121,7 +141,7 @@ static int end_window(struct manager *manager)
 
 	r = drain_swap(manager->drain, &counts, &manager->error);
 	if (r < 0)
-		return sd_event_exit(manager->loop, r);
+		return r;
 
 	/* After the swap, so that every mapping that its samples need is known. */
 	sampler_update(manager->sampler);
@@ -131,11 +151,29 @@ static int end_window(struct manager *manager)
 	return 0;
 }
 
+static int end_window_or_loop(struct manager *manager)
+{
+	int r = end_window(manager);
+
+	return r < 0 ? sd_event_exit(manager->loop, r) : 0;
+}
+
+/* Saves all that has been sampled up to now. */
+static int flush_spool(struct manager *manager)
+{
+	int r = end_window(manager);
+
+	pipeline_finish(manager->pipeline);
+	spool_flush(manager->spool);
+	check_spool(manager->spool);
+	return r;
+}
+
 static int on_window(sd_event_source *timer, uint64_t time, void *manager)
 {
 	sd_event_source_set_time_relative(timer, WINDOW_US);
 	sd_event_source_set_enabled(timer, SD_EVENT_ONESHOT);
-	return end_window(manager);
+	return end_window_or_loop(manager);
 }
 
 static int on_counters(sd_event_source *timer, uint64_t time, void *data)
@@ -153,7 +191,7 @@ static int on_spills(sd_event_source *source, int fd, uint32_t events, void *dat
 {
 	struct manager *manager = data;
 
-	return drain_rings(manager->drain) ? end_window(manager) : 0;
+	return drain_rings(manager->drain) ? end_window_or_loop(manager) : 0;
 }
 
 static int on_sideband(sd_event_source *source, int fd, uint32_t events, void *data)
@@ -245,10 +283,20 @@ static int start_sampling(struct manager *manager, const struct run_options *opt
 
 	manager->metrics = metrics_new(options->max_series);
 	manager->last_published = now_ns();
-	for (unsigned int i = 0; i < manager->sampler->plan.nr_requests; i++) {
-		manager->events[i] = name_new(plan_choice(&manager->sampler->plan, i)->name);
+	manager->machine = live_origin(&manager->sampler->plan);
+	for (unsigned int i = 0; i < manager->machine->events->len; i++) {
+		manager->events[i] =
+			g_array_index(manager->machine->events, struct origin_event, i).name;
 		metrics_expect(manager->metrics, manager->events[i]);
 	}
+	if (options->spool.directory)
+		r = spool_new(&options->spool, manager->machine, &manager->spool, error);
+	if (r < 0)
+		return r;
+
+	manager->site = (struct site){ manager,		 expose,
+				       is_healthy,	 &manager->sampler->plan.sources,
+				       manager->machine, manager->spool };
 	r = add_sources(manager);
 	return r < 0 ? loop_failed(r, error) : 0;
 }
@@ -263,7 +311,7 @@ static void log_start(struct manager *manager)
 
 		say("sampling %s", description);
 	}
-	say("serving http://%s/metrics", server_address(manager->server));
+	say("serving %s/metrics", server_url(manager->server));
 }
 
 static int on_option(void *data, int option, const char *value, struct error *error)
@@ -272,8 +320,29 @@ static int on_option(void *data, int option, const char *value, struct error *er
 
 	switch (option) {
 	case OPTION_LISTEN:
-		options->listen = value;
+		options->server.listen = value;
 		return 0;
+	case OPTION_TLS_CERT:
+		options->server.access.tls_cert = value;
+		return 0;
+	case OPTION_TLS_KEY:
+		options->server.access.tls_key = value;
+		return 0;
+	case OPTION_TLS_CLIENT_CA:
+		options->server.access.tls_client_ca = value;
+		return 0;
+	case OPTION_TOKEN_FILE:
+		options->server.access.token_file = value;
+		return 0;
+	case OPTION_SPOOL:
+		options->spool.directory = value;
+		return 0;
+	case OPTION_SPOOL_SIZE:
+		return parse_size("spool-size", value, &options->spool.max_size, error);
+	case OPTION_SPOOL_AGE:
+		return parse_duration("spool-age", value, &options->spool.max_age, error);
+	case OPTION_SPOOL_INTERVAL:
+		return parse_duration("spool-interval", value, &options->spool.interval, error);
 	case OPTION_COUNT:
 		return count_plan_add(options->counts, value, error);
 	case OPTION_MAX_SERIES:
@@ -292,6 +361,14 @@ static int run_main(int argc, char **argv)
 		OPTIONS_TARGETS,
 		{ "count", required_argument, NULL, OPTION_COUNT },
 		{ "listen", required_argument, NULL, OPTION_LISTEN },
+		{ "tls-cert", required_argument, NULL, OPTION_TLS_CERT },
+		{ "tls-key", required_argument, NULL, OPTION_TLS_KEY },
+		{ "tls-client-ca", required_argument, NULL, OPTION_TLS_CLIENT_CA },
+		{ "token-file", required_argument, NULL, OPTION_TOKEN_FILE },
+		{ "spool", required_argument, NULL, OPTION_SPOOL },
+		{ "spool-size", required_argument, NULL, OPTION_SPOOL_SIZE },
+		{ "spool-age", required_argument, NULL, OPTION_SPOOL_AGE },
+		{ "spool-interval", required_argument, NULL, OPTION_SPOOL_INTERVAL },
 		{ "max-series", required_argument, NULL, OPTION_MAX_SERIES },
 		{ "table-slots", required_argument, NULL, OPTION_TABLE_SLOTS },
 		{ "help", no_argument, NULL, 'h' },
@@ -299,7 +376,8 @@ static int run_main(int argc, char **argv)
 	};
 	owned(count_plan) struct count_plan *counts = count_plan_new("");
 	struct run_options options = { .counts = counts,
-				       .listen = DEFAULT_LISTEN,
+				       .server.listen = DEFAULT_LISTEN,
+				       .spool = SPOOL_DEFAULTS,
 				       .max_series = DEFAULT_MAX_SERIES };
 	owned(manager) struct manager manager = {};
 	struct error *error = &manager.error;
@@ -312,7 +390,8 @@ static int run_main(int argc, char **argv)
 		loop_failed(r, error);
 		return say_error(error, EXIT_FAILED);
 	}
-	r = server_new(options.listen, manager.loop, routes, &manager, &manager.server, error);
+	r = server_new(&options.server, manager.loop, site_routes, &manager.site, &manager.server,
+		       error);
 	r = r ?: start_sampling(&manager, &options);
 	if (r < 0)
 		return say_error(error, exit_status(r));
@@ -321,6 +400,8 @@ static int run_main(int argc, char **argv)
 	r = sd_event_loop(manager.loop);
 	if (r < 0 && !error->text[0])
 		loop_failed(r, error);
+	if (r >= 0 && manager.spool)
+		r = flush_spool(&manager);
 	return r < 0 ? say_error(error, EXIT_FAILED) : EXIT_DONE;
 }
 
@@ -328,10 +409,18 @@ const struct command run_command = {
 	"run",
 	"sample this machine, and serve the counts to Prometheus",
 	"Usage: skidless run [OPTION]...\n"
-	"Sample every CPU, and serve /metrics and /healthz until SIGTERM or SIGINT.\n"
+	"Sample every CPU, and serve metrics, profiles and a page until SIGTERM or SIGINT.\n"
 	"\n"
-	"  --listen ADDRESS   HOST:PORT, [IPV6]:PORT or :PORT (default " DEFAULT_LISTEN
-	")\n" HELP_SOURCE HELP_COUNT HELP_TARGETS HELP_LIMITS "\n"
+	"  --listen ADDRESS   HOST:PORT, [IPV6]:PORT or :PORT (default " DEFAULT_LISTEN ")\n"
+	"  --tls-cert FILE    serve HTTPS, with this certificate chain in PEM\n"
+	"  --tls-key FILE     its private key\n"
+	"  --tls-client-ca FILE  demand client certificates from this authority\n"
+	"  --token-file FILE  demand this bearer token\n"
+	"  --spool DIR        keep a profile of each minute there, and serve them at /profiles\n"
+	"  --spool-size SIZE  the most that they may take (default 256M)\n"
+	"  --spool-age TIME   how long to keep them (default 24h)\n"
+	"  --spool-interval TIME  how much time each covers (default 1m)\n" HELP_SOURCE HELP_COUNT
+		HELP_TARGETS HELP_LIMITS "\n"
 	"Examples:\n"
 	"  sudo skidless run\n"
 	"  sudo skidless run --listen :9731 --cgroup system.slice/nginx.service\n"

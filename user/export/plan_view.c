@@ -122,3 +122,17 @@ json_object *plan_json(const struct plan *plan)
 	}
 	return events;
 }
+
+json_object *sources_json(const struct sources *sources)
+{
+	json_object *list = json_object_new_array();
+
+	for (const struct source *row = sources->rows; row < sources->rows + sources->nr; row++) {
+		json_object *item = json_append_object(list);
+
+		json_set_text(item, "source", row->name);
+		json_set_text(item, "state", source_state_name(row->state));
+		json_set_text(item, "reason", row->reason);
+	}
+	return list;
+}

@@ -10,3 +10,6 @@ char *choice_describe(const struct choice *choice);
 
 void plan_print(const struct plan *plan, FILE *out);
 json_object *plan_json(const struct plan *plan);
+
+/* An array of objects with "source", "state" and "reason". */
+json_object *sources_json(const struct sources *sources);

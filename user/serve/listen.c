@@ -41,7 +41,7 @@ static int bind_to(const struct addrinfo *address)
 	return fd_take(&fd);
 }
 
-static char *describe(int fd)
+char *listen_describe(int fd)
 {
 	char host[NI_MAXHOST] = "", port[NI_MAXSERV] = "";
 	struct sockaddr_storage address = {};
@@ -54,7 +54,17 @@ static char *describe(int fd)
 					       g_strdup_printf("%s:%s", host, port);
 }
 
-int listen_on(const char *address, char **bound, struct error *error)
+int listen_check(const char *address, struct error *error)
+{
+	struct addrinfo *addresses;
+	int r = resolve(address, &addresses, error);
+
+	if (r == 0)
+		freeaddrinfo(addresses);
+	return r;
+}
+
+int listen_on(const char *address, struct error *error)
 {
 	struct addrinfo *addresses;
 	int r = resolve(address, &addresses, error);
@@ -73,6 +83,5 @@ int listen_on(const char *address, char **bound, struct error *error)
 		return fail(error, r,
 			    "cannot listen on %s: %s; choose another address with --listen",
 			    address, strerror(-r));
-	*bound = describe(r);
 	return r;
 }

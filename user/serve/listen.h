@@ -1,7 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* Addresses are "HOST:PORT", "[IPV6]:PORT" or ":PORT". Any other gives ERROR_USAGE. */
 #pragma once
 
 #include "base/error.h"
 
-/* Returns a listening socket, and its numeric address in @bound for the caller to free. */
-int listen_on(const char *address, char **bound, struct error *error);
+int listen_check(const char *address, struct error *error);
+
+/* Returns a listening socket. */
+int listen_on(const char *address, struct error *error);
+
+/* The address that a socket is bound to. The caller frees it. */
+char *listen_describe(int fd);

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A directory in which the daemon keeps its recent windows, a profile file for each. */
+#pragma once
+
+#include "base/error.h"
+#include "profile/gather.h"
+
+#define SPOOL_DEFAULTS \
+	{ .max_size = 256 * MIB, .max_age = NS_PER_SEC * 24 * 3600, .interval = 60 * NS_PER_SEC }
+
+struct spool_options {
+	const char *directory;
+	uint64_t max_size; /* bytes */
+	uint64_t max_age;  /* ns, as is the next */
+	uint64_t interval;
+};
+
+struct spool;
+
+/* Makes the directory if need be. Windows are stamped with a copy of @machine. */
+int spool_new(const struct spool_options *options, const struct origin *machine,
+	      struct spool **result, struct error *error);
+
+/* What has not been flushed is lost. */
+void spool_free(struct spool *spool);
+DEFINE_OWNED(spool)
+
+/* Adds to the current window. When that is due, another thread writes it. */
+void spool_add(struct spool *spool, const struct window *window);
+
+/* Ends the current window now, and waits until it is on the disk. */
+void spool_flush(struct spool *spool);
+
+/* The windows that could not be written since the last call, and if any, why not. */
+uint64_t spool_take_lost(struct spool *spool, struct error *why);
+
+const char *spool_directory(const struct spool *spool);

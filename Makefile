@@ -94,6 +94,7 @@ $(BUILD)/generated/%.pb-c.c $(BUILD)/generated/%.pb-c.h: %.proto | $(BUILD)/gene
 	$(call say,PROTO)
 	$(Q)$(PROTOC_C) -I$(<D) --c_out=$(@D) $<
 
+$(BUILD)/user/page/page.o: $(addprefix user/page/page.,html css js)
 $(BUILD)/user/program/program.o: $(BUILD)/generated/skidless.skel.h
 
 $(BUILD)/%.bpf.o: %.bpf.c Makefile $(BUILD)/generated/vmlinux.h

@@ -4,8 +4,9 @@
 #include <malloc.h>
 
 static const struct command *const commands[] = {
-	&run_command,	 &probe_command,  &record_command,
-	&replay_command, &report_command, &export_command,
+	&run_command,	  &probe_command,  &top_command,    &record_command,
+	&replay_command,  &report_command, &diff_command,   &merge_command,
+	&collect_command, &check_command,  &export_command,
 };
 
 static void print_help(FILE *out)
@@ -23,6 +24,7 @@ static void print_help(FILE *out)
 	      "Examples:\n"
 	      "  sudo skidless probe\n"
 	      "  sudo skidless run & curl -s localhost:9731/metrics\n"
+	      "  sudo skidless record --duration 10s && skidless report profile.skid\n"
 	      "  sudo perf record -b -a sleep 5 && sudo skidless replay perf.data\n",
 	      out);
 }

@@ -5,6 +5,7 @@
 #include "export/exposition.h"
 #include "export/json.h"
 #include "export/openmetrics.h"
+#include "page/page.h"
 #include "profile/spool_files.h"
 
 #include <fcntl.h>
@@ -123,7 +124,19 @@ static void get_profile(void *data, struct exchange *exchange)
 			     "No such profile: /profiles lists them.");
 }
 
+static void get_page(void *data, struct exchange *exchange)
+{
+	const char *type;
+	g_autoptr(GBytes) body = page_file(exchange->path, &type);
+
+	exchange_reply(exchange, type, body);
+	exchange_add_header(exchange, "Content-Security-Policy", PAGE_POLICY);
+}
+
 const struct route site_routes[] = {
+	{ "/", get_page },
+	{ "/page.css", get_page },
+	{ "/page.js", get_page },
 	{ "/metrics", get_metrics },
 	{ "/healthz", get_health, .is_public = true },
 	{ "/profiles", get_profiles },

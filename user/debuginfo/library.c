@@ -44,14 +44,25 @@ int library_add(struct library *library, const char *path, struct error *error)
 	return r;
 }
 
+int library_check_either(const struct library *library, const struct profile *one,
+			 const struct profile *other, const char *profile_name, struct error *error)
+{
+	pointers_for_each(struct binary_file, file, library->supplied)
+		if (binary_file_check(file, one, profile_name, error) < 0 &&
+		    binary_file_check(file, other, profile_name, error) < 0)
+			return -ENOENT;
+	return 0;
+}
+
 int library_check(const struct library *library, const struct profile *profile,
 		  const char *profile_name, struct error *error)
 {
-	int r = 0;
+	return library_check_either(library, profile, profile, profile_name, error);
+}
 
-	pointers_for_each(struct binary_file, file, library->supplied)
-		r = r ?: binary_file_check(file, profile, profile_name, error);
-	return r;
+const GPtrArray *library_supplied(const struct library *library)
+{
+	return library->supplied;
 }
 
 static struct binary_file *file_of(struct library *library, const struct binary *binary)

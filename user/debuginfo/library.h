@@ -18,6 +18,14 @@ int library_add(struct library *library, const char *path, struct error *error);
 int library_check(const struct library *library, const struct profile *profile,
 		  const char *profile_name, struct error *error);
 
+/* The same, but it may be in either. */
+int library_check_either(const struct library *library, const struct profile *one,
+			 const struct profile *other, const char *profile_name,
+			 struct error *error);
+
+/* Those that the user gave, as struct binary_file. */
+const GPtrArray *library_supplied(const struct library *library);
+
 /* Names the places that the profiled host could not, from the files that the user gave. */
 void library_name_places(struct library *library, struct profile *profile);
 

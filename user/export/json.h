@@ -23,6 +23,20 @@ static inline void json_set_count(json_object *object, const char *key, uint64_t
 	json_set(object, key, json_object_new_uint64(count));
 }
 
+/* To two decimal places. */
+static inline json_object *json_percent(double percent)
+{
+	char text[G_ASCII_DTOSTR_BUF_SIZE];
+
+	g_ascii_formatd(text, sizeof(text), "%.2f", percent);
+	return json_object_new_double_s(g_ascii_strtod(text, NULL), text);
+}
+
+static inline void json_set_percent(json_object *object, const char *key, double percent)
+{
+	json_set(object, key, json_percent(percent));
+}
+
 static inline json_object *json_append_object(json_object *array)
 {
 	json_object *item = json_object_new_object();

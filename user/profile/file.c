@@ -177,7 +177,7 @@ int profile_decode_origins(GBytes *file, const char *name, struct profile **resu
 int profile_load(const char *path, GBytes **result, struct error *error)
 {
 	bool is_stdin = g_str_equal(path, "-");
-	const char *name = is_stdin ? "standard input" : path;
+	const char *name = input_name(path);
 	owned(file) FILE *opened = is_stdin ? NULL : fopen(path, "re");
 	g_autoptr(GByteArray) bytes = g_byte_array_new();
 	FILE *file = is_stdin ? stdin : opened;
@@ -208,7 +208,5 @@ int profile_read(const char *path, struct profile **result, struct error *error)
 	g_autoptr(GBytes) file = NULL;
 	int r = profile_load(path, &file, error);
 
-	return r     ?:
-		       profile_decode(file, g_str_equal(path, "-") ? "standard input" : path,
-				      result, error);
+	return r ?: profile_decode(file, input_name(path), result, error);
 }

@@ -20,7 +20,12 @@ int profile_decode(GBytes *file, const char *name, struct profile **result, stru
 int profile_decode_origins(GBytes *file, const char *name, struct profile **result,
 			   struct error *error);
 
-/* The bytes of a file that starts like a profile. "-" is standard input. */
+static inline const char *input_name(const char *path)
+{
+	return g_str_equal(path, "-") ? "standard input" : path;
+}
+
+/* The bytes of a file that starts like a profile. */
 int profile_load(const char *path, GBytes **result, struct error *error);
 
 /* Loads and decodes. */

@@ -119,12 +119,12 @@ struct origin *origin_stamp(const struct origin *machine, uint64_t start)
 	return origin;
 }
 
-static guint hash_id(const void *id)
+guint window_id_hash(const void *id)
 {
 	return hash_bytes(id, WINDOW_ID_SIZE);
 }
 
-static gboolean equal_ids(const void *a, const void *b)
+gboolean window_id_equal(const void *a, const void *b)
 {
 	return memcmp(a, b, WINDOW_ID_SIZE) == 0;
 }
@@ -136,5 +136,5 @@ static void origin_destroy(void *origin)
 
 GHashTable *origins_new(void)
 {
-	return g_hash_table_new_full(hash_id, equal_ids, origin_destroy, NULL);
+	return g_hash_table_new_full(window_id_hash, window_id_equal, origin_destroy, NULL);
 }

@@ -17,6 +17,10 @@ struct window_id_text {
 struct window_id_text window_id_text(const struct window_id *id);
 bool window_id_parse(const char *hex, struct window_id *id);
 
+/* For hash tables whose keys start with an ID. */
+guint window_id_hash(const void *id);
+gboolean window_id_equal(const void *a, const void *b);
+
 struct origin_event {
 	const char *name;
 	uint64_t frequency; /* one of these two is 0 */

@@ -1,0 +1,281 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* skidless check: whether a profile is fit to build a release from. */
+#include "cli/reading.h"
+#include "export/comparison.h"
+#include "export/table.h"
+#include "profile/file.h"
+
+#define DEFAULT_MIN_SAMPLES 100
+#define DEFAULT_MIN_OVERLAP 80
+
+enum {
+	OPTION_MIN_SAMPLES = OPTION_AFTER_READING,
+	OPTION_MIN_BRANCHES,
+	OPTION_MIN_HOSTS,
+	OPTION_MIN_OVERLAP,
+	OPTION_BASELINE,
+};
+
+struct gate {
+	struct reading reading;
+	uint64_t min_samples;
+	uint64_t min_branches;
+	uint64_t min_hosts;
+	double min_overlap; /* in percent; below 0 if it was not given */
+	const char *baseline_path;
+
+	const char *path;
+	struct profile *profile;
+	struct profile *baseline;
+	json_object *rows;
+	GString *failures;
+};
+
+static void gate_cleanup(struct gate *gate)
+{
+	reading_cleanup(&gate->reading);
+	profile_free(gate->profile);
+	profile_free(gate->baseline);
+	g_string_free(gate->failures, true);
+}
+
+/* Takes the two numbers over. @subject is a binary's path, or NULL for the whole profile. */
+static void judge(struct gate *gate, const char *subject, const char *what, json_object *found,
+		  json_object *least)
+{
+	bool passed = json_object_get_double(found) >= json_object_get_double(least);
+	json_object *row = json_append_object(gate->rows);
+	g_autofree char *binary = subject ? g_utf8_make_valid(subject, -1) : NULL;
+
+	json_set_text(row, "result", passed ? "ok" : "failed");
+	json_set_text(row, "check", what);
+	json_set(row, "found", found);
+	json_set(row, "least", least);
+	if (binary)
+		json_set_text(row, "binary", binary);
+	if (!passed)
+		g_string_append_printf(gate->failures, "%s%s%s%s %s, less than %s",
+				       gate->failures->len ? "; " : "", binary ?: "",
+				       binary ? " has " : "", what, json_text(row, "found"),
+				       json_text(row, "least"));
+}
+
+static void judge_count(struct gate *gate, const char *subject, const char *what, uint64_t found,
+			uint64_t least)
+{
+	judge(gate, subject, what, json_object_new_uint64(found), json_object_new_uint64(least));
+}
+
+static bool is_in(GHashTable *binaries, const struct place *place)
+{
+	return !binaries || g_hash_table_contains(binaries, place->binary);
+}
+
+static void check_counts(struct gate *gate, const char *subject, GHashTable *binaries)
+{
+	const struct selection *selection = &gate->reading.selection;
+	g_autoptr(GHashTable) hosts = g_hash_table_new(NULL, NULL);
+	uint64_t samples = 0, records = 0, weight = 1;
+
+	table_for_each(struct profile_sample, sample, gate->profile->samples)
+		if (selection_has(selection, sample) && is_in(binaries, sample->frames[0]))
+			samples += sample->count;
+	table_for_each(struct profile_branch, branch, gate->profile->branches)
+		if (selection_has_service(selection, branch->service) &&
+		    is_in(binaries, branch->source))
+			records += branch->count;
+	table_for_each(struct binary, binary, gate->profile->binaries)
+		if (!binaries || g_hash_table_contains(binaries, binary))
+			table_for_each(const char, host, binary->hosts)
+				g_hash_table_add(hosts, (void *)host);
+
+	/* A weight adds no evidence. */
+	table_for_each(struct origin, origin, gate->profile->origins)
+		weight = MAX(weight, origin->weight);
+	judge_count(gate, subject, "samples", samples / weight, gate->min_samples);
+	if (gate->min_branches)
+		judge_count(gate, subject, "branch records", records / weight, gate->min_branches);
+	/* A recording need not name its host, but it had one. */
+	judge_count(gate, subject, "hosts", MAX(g_hash_table_size(hosts), 1), gate->min_hosts);
+}
+
+/* The baseline is usually of an earlier build, which has only its name in common. */
+static GHashTable *predecessors(const struct gate *gate, GHashTable *binaries)
+{
+	GHashTable *found = g_hash_table_new(NULL, NULL);
+
+	table_for_each(struct binary, binary, binaries)
+		table_for_each(struct binary, earlier, gate->baseline->binaries)
+			if (earlier->name == binary->name ||
+			    build_id_matches(&earlier->build_id, &binary->build_id))
+				g_hash_table_add(found, earlier);
+	return found;
+}
+
+/* Of the branch records, which are what compilers read; without those, of the main event. */
+static void check_overlap(struct gate *gate, const char *subject, GHashTable *binaries)
+{
+	const struct selection *selection = &gate->reading.selection;
+	g_autoptr(GHashTable) earlier = binaries ? predecessors(gate, binaries) : NULL;
+	g_autoptr(GPtrArray) events = selection_events(selection, gate->profile);
+	struct side before = { gate->baseline, NULL, selection->service, earlier };
+	struct side after = { gate->profile, NULL, selection->service, binaries };
+	json_object *table = selection->event ? NULL : compare(&before, &after, 0);
+
+	for (unsigned int i = 0; i < events->len && !table; i++) {
+		before.event = after.event = events->pdata[i];
+		table = compare(&before, &after, 0);
+	}
+	judge(gate, subject, "overlap",
+	      json_percent(json_object_get_double(json_get(table, "overlap"))),
+	      json_percent(gate->min_overlap < 0 ? DEFAULT_MIN_OVERLAP : gate->min_overlap));
+	json_object_put(table);
+}
+
+static void check_subject(struct gate *gate, const struct binary_file *file)
+{
+	g_autoptr(GHashTable) binaries = file ? g_hash_table_new(NULL, NULL) : NULL;
+
+	table_for_each(struct binary, binary, gate->profile->binaries)
+		if (file && binary_file_is(file, binary))
+			g_hash_table_add(binaries, binary);
+	check_counts(gate, file ? file->path : NULL, binaries);
+	if (gate->baseline)
+		check_overlap(gate, file ? file->path : NULL, binaries);
+}
+
+static int read_inputs(struct gate *gate, struct error *error)
+{
+	struct reading *reading = &gate->reading;
+	int r = reading_open(reading, error);
+
+	r = r ?: profile_read(gate->path, &gate->profile, error);
+	r = r ?: library_check(reading->library, gate->profile, gate->path, error);
+	r = r ?: selection_check(&reading->selection, gate->profile, gate->path, error);
+	if (r == 0 && gate->baseline_path)
+		r = profile_read(gate->baseline_path, &gate->baseline, error);
+	if (r < 0)
+		return r;
+
+	/* Elsewhere a name may stand in for a build ID, but a gate cannot vouch for that. */
+	pointers_for_each(struct binary_file, file, library_supplied(reading->library)) {
+		bool is_certain = false;
+
+		table_for_each(struct binary, binary, gate->profile->binaries)
+			is_certain |= build_id_matches(&file->build_id, &binary->build_id);
+		if (!is_certain)
+			return fail(
+				error, -ENOENT,
+				"%s has no build ID for %s, so it may be of another build: link with --build-id",
+				gate->path, file->path);
+	}
+	library_name_places(reading->library, gate->profile);
+	if (gate->baseline)
+		library_name_places(reading->library, gate->baseline);
+	return 0;
+}
+
+/* A fraction is refused, since 0.8 would be a gate that lets everything through. */
+static int parse_overlap(const char *text, double *result, struct error *error)
+{
+	char *end;
+
+	*result = g_ascii_strtod(text, &end);
+	if (end == text || (*end && !g_str_equal(end, "%")) || !(*result <= 100 && *result >= 0) ||
+	    (!*end && *result > 0 && *result <= 1))
+		return fail(error, -EINVAL,
+			    "--min-overlap takes a percentage, such as 80%%, not '%s'", text);
+	return 0;
+}
+
+static int on_option(void *data, int option, const char *value, struct error *error)
+{
+	struct gate *gate = data;
+
+	switch (option) {
+	case OPTION_MIN_SAMPLES:
+		return parse_number("min-samples", value, 0, INT64_MAX, &gate->min_samples, error);
+	case OPTION_MIN_BRANCHES:
+		return parse_number("min-branches", value, 0, INT64_MAX, &gate->min_branches,
+				    error);
+	case OPTION_MIN_HOSTS:
+		return parse_number("min-hosts", value, 1, INT_MAX, &gate->min_hosts, error);
+	case OPTION_MIN_OVERLAP:
+		return parse_overlap(value, &gate->min_overlap, error);
+	case OPTION_BASELINE:
+		gate->baseline_path = value;
+		return 0;
+	default:
+		return parse_reading_option(&gate->reading, option, value, error);
+	}
+}
+
+static int check_main(int argc, char **argv)
+{
+	static const struct option table[] = {
+		OPTIONS_READING,
+		{ "min-samples", required_argument, NULL, OPTION_MIN_SAMPLES },
+		{ "min-branches", required_argument, NULL, OPTION_MIN_BRANCHES },
+		{ "min-hosts", required_argument, NULL, OPTION_MIN_HOSTS },
+		{ "baseline", required_argument, NULL, OPTION_BASELINE },
+		{ "min-overlap", required_argument, NULL, OPTION_MIN_OVERLAP },
+		{ "json", no_argument, NULL, READING_JSON },
+		{ "help", no_argument, NULL, 'h' },
+		{},
+	};
+	static const struct column columns[] = {
+		{ "Result", CELL_TEXT, "result" }, { "Check", CELL_TEXT, "check" },
+		{ "Found", CELL_TEXT, "found" },   { "Least", CELL_TEXT, "least" },
+		{ "Binary", CELL_TEXT, "binary" }, {},
+	};
+	owned(gate) struct gate gate = { reading_start(), DEFAULT_MIN_SAMPLES, .min_hosts = 1,
+					 .min_overlap = -1, .failures = g_string_new(NULL) };
+	struct error error;
+	json_object *root;
+	int status;
+
+	parse_options(&check_command, argc, argv, table, "the profile", on_option, &gate);
+	if (gate.min_overlap >= 0 && !gate.baseline_path)
+		wrong_usage(&check_command, "--min-overlap needs", "--baseline");
+	gate.path = argv[optind];
+	if (read_inputs(&gate, &error) < 0)
+		return say_error(&error, EXIT_FAILED);
+
+	root = json_object_new_object();
+	gate.rows = json_set(root, "checks", json_object_new_array());
+	pointers_for_each(struct binary_file, file, library_supplied(gate.reading.library))
+		check_subject(&gate, file);
+	if (!gate.reading.binaries->len)
+		check_subject(&gate, NULL);
+
+	json_set(root, "passed", json_object_new_boolean(!gate.failures->len));
+	if (!gate.reading.json)
+		table_print(columns, gate.rows, NULL, UINT_MAX, stdout);
+	status = finish_document(root, gate.reading.json);
+	if (!gate.failures->len)
+		return status;
+	say("%s fails: %s", gate.path, gate.failures->str);
+	return EXIT_FAILED;
+}
+
+const struct command check_command = {
+	"check",
+	"fail unless a profile is fit to build a release from",
+	"Usage: skidless check [OPTION]... PROFILE\n"
+	"Exit with status 1 for a wrong build ID, too few samples or hosts, or too little overlap.\n"
+	"\n"
+	"  --binary FILE      it must be in the profile, and the limits hold for it alone; repeatable\n"
+	"  --min-samples N    default 100\n"
+	"  --min-branches N   branch records; default 0\n"
+	"  --min-hosts N      default 1\n"
+	"  --baseline FILE    an earlier profile, whose shares by function must overlap this one's\n"
+	"  --min-overlap PERCENT  default 80%\n"
+	"  --event NAME       only this event's samples\n"
+	"  --service NAME     only this service\n"
+	"  --json             print JSON\n"
+	"\n"
+	"Examples:\n"
+	"  skidless check --binary build/server --min-samples 100000 --min-hosts 20 fleet.skid\n"
+	"  skidless check --binary build/server --baseline last-release.skid fleet.skid\n",
+	check_main,
+};

@@ -1,0 +1,256 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* skidless collect: a fleet's windows in one profile, which is also all the state that it keeps. */
+#include "cli/asking.h"
+#include "cli/output.h"
+#include "cli/progress.h"
+#include "export/table.h"
+#include "fleet/discover.h"
+#include "fleet/harvest.h"
+#include "fleet/url.h"
+#include "profile/file.h"
+
+#include <inttypes.h>
+
+/* So a run that is killed loses little, and saving takes a tenth of the time at most. */
+#define SAVE_INTERVAL (10 * NS_PER_SEC)
+#define SAVE_SHARE    10
+
+enum {
+	OPTION_PROMETHEUS = OPTION_AFTER_ASKING,
+	OPTION_PROMETHEUS_TOKEN_FILE,
+	OPTION_PROMETHEUS_CA,
+	OPTION_JOB,
+	OPTION_SINCE,
+	OPTION_PARALLEL,
+	OPTION_TIMEOUT,
+	OPTION_JSON,
+};
+
+struct job {
+	const char *prometheus;
+	const char *name; /* of the scrape job, or NULL */
+	const char *output;
+	struct client_options for_prometheus;
+	struct client_options for_agents;
+	uint64_t since;
+	uint64_t parallel;
+	bool json;
+
+	GPtrArray *urls;
+	struct harvest harvest;
+	uint64_t nr_saved;
+};
+
+static void job_cleanup(struct job *job)
+{
+	client_free(job->harvest.client);
+	harvest_cleanup(&job->harvest);
+	profile_free(job->harvest.sum);
+	g_ptr_array_unref(job->urls);
+}
+
+static int prepare(struct job *job, struct error *error)
+{
+	owned(client) struct client *client = NULL;
+	struct harvest *harvest = &job->harvest;
+	int r = output_check(job->output, true, error);
+
+	if (r == 0 && g_file_test(job->output, G_FILE_TEST_IS_REGULAR))
+		r = profile_read(job->output, &harvest->sum, error);
+	harvest->sum = harvest->sum ?: profile_new();
+	harvest->since = job->since ? time(NULL) - (int64_t)(job->since / NS_PER_SEC) : INT64_MIN;
+	harvest->parallel = job->parallel;
+
+	job->for_prometheus.patience = 120 * NS_PER_SEC; /* its own limit for a query */
+	r = r ?: client_new(&job->for_agents, &harvest->client, error);
+	r = r ?: client_new(&job->for_prometheus, &client, error);
+	return r ?: discover(client, job->prometheus, job->name, job->urls, error);
+}
+
+static int save(struct job *job, struct error *error)
+{
+	if (job->nr_saved == job->harvest.nr_fetched)
+		return 0;
+	job->nr_saved = job->harvest.nr_fetched;
+	return output_profile(job->output, job->harvest.sum, error);
+}
+
+static int fetch(struct job *job, struct error *error)
+{
+	struct progress progress = progress_start();
+	uint64_t next_save = now_ns() + SAVE_INTERVAL;
+	int r = 0;
+
+	catch_interrupts();
+	harvest_start(&job->harvest, job->urls);
+	while (r == 0 && !is_interrupted && client_wait(job->harvest.client, -1)) {
+		uint64_t now = now_ns();
+
+		if (now >= progress.next_draw)
+			progress_update(&progress,
+					(uint64_t)(1000 * harvest_progress(&job->harvest)), 1000);
+		if (now >= next_save) {
+			r = save(job, error);
+			next_save = now_ns() + MAX(SAVE_INTERVAL, SAVE_SHARE * (now_ns() - now));
+		}
+	}
+	progress_end(&progress);
+	return r ?: save(job, error);
+}
+
+/* Prints the agents: in JSON all, else those with a problem. Returns how many have answered. */
+static unsigned int print_agents(const struct job *job)
+{
+	static const struct column columns[] = {
+		{ "Windows", CELL_COUNT, "windows" },
+		{ "Agent", CELL_TEXT, "agent" },
+		{ "Problem", CELL_TEXT, "problem" },
+		{},
+	};
+	json_object *root = json_object_new_object();
+	json_object *list = json_set(root, "agents", json_object_new_array());
+	unsigned int nr_answered = 0;
+
+	array_for_each(struct agent, agent, job->harvest.agents) {
+		g_autofree char *base = url_beside(agent->url, ""), *shown = url_shown(base);
+		json_object *item;
+
+		nr_answered += agent->has_answered;
+		if (!job->json && !agent->problem)
+			continue;
+		item = json_append_object(list);
+		json_set_text(item, "agent", shown);
+		json_set_count(item, "windows", agent->nr_fetched);
+		json_set_count(item, "expired", agent->nr_expired);
+		if (agent->problem)
+			json_set_text(item, "problem", agent->problem);
+	}
+	json_set_count(root, "new_windows", job->harvest.nr_fetched);
+	json_set_count(root, "new_bytes", job->harvest.nr_bytes);
+	json_set_count(root, "windows", g_hash_table_size(job->harvest.sum->origins));
+	if (!job->json && json_length(list))
+		table_print(columns, list, NULL, UINT_MAX, stdout);
+	if (job->json)
+		json_print(root, stdout);
+	else
+		json_object_put(root);
+	return nr_answered;
+}
+
+static int conclude(const struct job *job)
+{
+	unsigned int nr_windows = g_hash_table_size(job->harvest.sum->origins);
+	unsigned int nr_answered = print_agents(job), nr_troubled = 0;
+	uint64_t nr_new = job->harvest.nr_fetched;
+	int status = finish_output();
+
+	array_for_each(struct agent, agent, job->harvest.agents)
+		nr_troubled += agent->problem != NULL;
+	if (nr_troubled)
+		say("warning: %u of %u agents did not answer, or not in full", nr_troubled,
+		    job->urls->len);
+
+	if (is_interrupted)
+		say("interrupted after %" PRIu64 " new window%s: run it again to go on", nr_new,
+		    plural(nr_new));
+	else if (!nr_answered)
+		say("no agent answered, so %s is as it was", job->output);
+	else if (!nr_windows)
+		say("the agents have no windows yet, so %s was not written: try again in a minute",
+		    job->output);
+	else
+		say("%s holds %u window%s, %" PRIu64 " of them new", job->output, nr_windows,
+		    plural(nr_windows), nr_new);
+	return is_interrupted || !nr_answered || !nr_windows ? EXIT_FAILED : status;
+}
+
+static int on_option(void *data, int option, const char *value, struct error *error)
+{
+	struct job *job = data;
+
+	switch (option) {
+	case 'o':
+		job->output = value;
+		return g_str_equal(value, "-") ?
+			       fail(error, -EINVAL,
+				    "collect adds to a file: give -o its name, not '-'") :
+			       0;
+	case OPTION_PROMETHEUS:
+		job->prometheus = value;
+		return 0;
+	case OPTION_PROMETHEUS_TOKEN_FILE:
+		job->for_prometheus.token_file = value;
+		return 0;
+	case OPTION_PROMETHEUS_CA:
+		job->for_prometheus.tls_ca = value;
+		return 0;
+	case OPTION_JOB:
+		job->name = value;
+		return 0;
+	case OPTION_SINCE:
+		return parse_duration("since", value, &job->since, error);
+	case OPTION_PARALLEL:
+		return parse_number("parallel", value, 1, 512, &job->parallel, error);
+	case OPTION_TIMEOUT:
+		return parse_duration("timeout", value, &job->for_agents.patience, error);
+	case OPTION_JSON:
+		job->json = true;
+		return 0;
+	default:
+		parse_asking_option(&job->for_agents, option, value);
+		return 0;
+	}
+}
+
+static int collect_main(int argc, char **argv)
+{
+	static const struct option table[] = {
+		{ "prometheus", required_argument, NULL, OPTION_PROMETHEUS },
+		{ "prometheus-token-file", required_argument, NULL, OPTION_PROMETHEUS_TOKEN_FILE },
+		{ "prometheus-ca", required_argument, NULL, OPTION_PROMETHEUS_CA },
+		{ "output", required_argument, NULL, 'o' },
+		{ "job", required_argument, NULL, OPTION_JOB },
+		{ "since", required_argument, NULL, OPTION_SINCE },
+		{ "parallel", required_argument, NULL, OPTION_PARALLEL },
+		{ "timeout", required_argument, NULL, OPTION_TIMEOUT },
+		{ "json", no_argument, NULL, OPTION_JSON },
+		OPTIONS_ASKING,
+		{ "help", no_argument, NULL, 'h' },
+		{},
+	};
+	owned(job) struct job job = { .output = "fleet" PROFILE_SUFFIX,
+				      .for_agents.patience = 10 * NS_PER_SEC,
+				      .parallel = 32,
+				      .urls = g_ptr_array_new_with_free_func(g_free) };
+	struct error error;
+	int r;
+
+	parse_options(&collect_command, argc, argv, table, NULL, on_option, &job);
+	if (!job.prometheus)
+		wrong_usage(&collect_command, "missing", "--prometheus");
+	r = prepare(&job, &error) ?: fetch(&job, &error);
+	return r < 0 ? say_error(&error, exit_status(r)) : conclude(&job);
+}
+
+const struct command collect_command = {
+	"collect",
+	"gather the profiles of a fleet",
+	"Usage: skidless collect --prometheus URL [OPTION]...\n"
+	"Find the agents among Prometheus's targets, and add their new windows to one profile.\n"
+	"Run it again to resume or to catch up: no window counts twice.\n"
+	"\n"
+	"  --prometheus URL   the server that scrapes the agents\n"
+	"  -o, --output FILE  the profile to add to (default fleet" PROFILE_SUFFIX ")\n"
+	"  --job NAME         take this job's targets for the agents\n"
+	"  --since TIME       only windows that ended this recently, such as 1h\n"
+	"  --parallel N       agents to ask at once (default 32)\n"
+	"  --timeout TIME     how long an agent may be silent (default 10s)\n"
+	"  --json             print every agent's result as JSON\n" HELP_ASKING
+	"  --prometheus-token-file FILE  a bearer token for Prometheus\n"
+	"  --prometheus-ca FILE  the authority of Prometheus's certificate\n"
+	"\n"
+	"Examples:\n"
+	"  skidless collect --prometheus http://localhost:9090\n"
+	"  skidless collect --prometheus http://prometheus:9090 --since 1h -o this-hour.skid\n",
+	collect_main,
+};

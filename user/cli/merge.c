@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* skidless merge: adds profiles up, one at a time, so memory depends only on the distinct keys. */
+#include "cli/cli.h"
+#include "cli/output.h"
+#include "cli/progress.h"
+#include "profile/cover.h"
+#include "profile/file.h"
+
+#define MAX_WEIGHT 1000000
+
+enum {
+	OPTION_WEIGHTED = 256
+};
+
+struct input {
+	struct candidate candidate;
+	char *path;
+	GBytes *kept; /* of a pipe, which cannot be read twice */
+};
+
+struct job {
+	const char *output;
+	GPtrArray *inputs;
+};
+
+static void input_destroy(void *data)
+{
+	struct input *input = data;
+
+	g_clear_pointer(&input->candidate.windows, g_array_unref);
+	g_clear_pointer(&input->kept, g_bytes_unref);
+	g_free(input->path);
+	g_free(input);
+}
+
+static void add_file(struct job *job, char *path, uint64_t weight)
+{
+	const struct input input = { { input_name(path), weight }, path };
+
+	g_ptr_array_add(job->inputs, g_memdup2(&input, sizeof(input)));
+}
+
+/* A directory stands for the profiles in it, of which a spool may have more than argv takes. */
+static int add_input(struct job *job, const char *path, uint64_t weight, struct error *error)
+{
+	g_autoptr(GDir) directory = g_dir_open(path, 0, NULL);
+	unsigned int before = job->inputs->len;
+	const char *name;
+
+	if (!directory)
+		add_file(job, g_strdup(path), weight);
+	while (directory && (name = g_dir_read_name(directory)))
+		if (name[0] != '.' && g_str_has_suffix(name, PROFILE_SUFFIX))
+			add_file(job, g_build_filename(path, name, NULL), weight);
+	if (job->inputs->len == before)
+		return fail(error, -ENOENT, "the directory %s holds no *" PROFILE_SUFFIX " file",
+			    path);
+	return 0;
+}
+
+static int describe(struct input *input, struct error *error)
+{
+	owned(profile) struct profile *profile = NULL;
+	g_autoptr(GBytes) file = NULL;
+	int r = profile_load(input->path, &file, error);
+
+	r = r ?: profile_decode_origins(file, input->candidate.name, &profile, error);
+	if (r < 0)
+		return r;
+	candidate_describe(&input->candidate, profile);
+	if (g_str_equal(input->path, "-") || !g_file_test(input->path, G_FILE_TEST_IS_REGULAR))
+		input->kept = g_steal_pointer(&file);
+	return 0;
+}
+
+static int add_to(struct profile *sum, struct input *input, struct error *error)
+{
+	g_autoptr(GBytes) file = g_steal_pointer(&input->kept);
+	owned(profile) struct profile *profile = NULL;
+	int r = file ? 0 : profile_load(input->path, &file, error);
+
+	/* Even one that is left out: a damaged copy is worth knowing about. */
+	r = r ?: profile_decode(file, input->candidate.name, &profile, error);
+	if (r < 0 || !input->candidate.is_taken)
+		return r;
+	if (cover_overlap(sum, profile))
+		return fail(error, -ESTALE, "%s changed during the merge: run it again",
+			    input->path);
+	profile_merge(sum, profile, input->candidate.weight);
+	return 0;
+}
+
+static int merge(struct job *job, struct error *error)
+{
+	owned(profile) struct profile *sum = profile_new();
+	struct progress progress = progress_start();
+	unsigned int nr_done = 0, nr_repeats = 0, nr_windows;
+	g_autofree char *counts = NULL;
+	int r = output_check(job->output, true, error);
+
+	pointers_for_each(struct input, input, job->inputs)
+		r = r ?: describe(input, error);
+	r = r ?: cover_choose(job->inputs, error);
+	pointers_for_each(struct input, input, job->inputs) {
+		r = r ?: add_to(sum, input, error);
+		nr_repeats += !input->candidate.is_taken;
+		progress_update(&progress, ++nr_done, job->inputs->len);
+	}
+	progress_end(&progress);
+	r = r ?: output_profile(job->output, sum, error);
+	if (r < 0)
+		return r;
+
+	if (nr_repeats)
+		say("left out %u profile%s whose windows the others hold", nr_repeats,
+		    plural(nr_repeats));
+	counts = describe_counts(sum);
+	nr_windows = g_hash_table_size(sum->origins);
+	say("wrote %s: %u window%s, %s", job->output, nr_windows, plural(nr_windows), counts);
+	return 0;
+}
+
+static int on_option(void *data, int option, const char *value, struct error *error)
+{
+	const char *comma = strchr(value, ',');
+	g_autofree char *number = NULL;
+	struct job *job = data;
+	uint64_t weight;
+
+	if (option == 'o') {
+		job->output = value;
+		return 0;
+	}
+	if (!comma || !comma[1])
+		return fail(error, -EINVAL, "--weighted takes WEIGHT,PROFILE, not '%s'", value);
+	number = g_strndup(value, comma - value);
+	return parse_number("weighted", number, 1, MAX_WEIGHT, &weight, error) ?:
+		       add_input(job, comma + 1, weight, error);
+}
+
+static int merge_main(int argc, char **argv)
+{
+	static const struct option table[] = {
+		{ "output", required_argument, NULL, 'o' },
+		{ "weighted", required_argument, NULL, OPTION_WEIGHTED },
+		{ "help", no_argument, NULL, 'h' },
+		{},
+	};
+	g_autoptr(GPtrArray) inputs = g_ptr_array_new_with_free_func(input_destroy);
+	struct job job = { "-", inputs };
+	struct error error;
+	int r = 0;
+
+	parse_flags(&merge_command, argc, argv, table, on_option, &job);
+	if (optind == argc && !inputs->len)
+		wrong_usage(&merge_command, "missing", "the profiles");
+	for (int i = optind; i < argc; i++)
+		r = r ?: add_input(&job, argv[i], 1, &error);
+	r = r ?: merge(&job, &error);
+	return r < 0 ? say_error(&error, exit_status(r)) : EXIT_DONE;
+}
+
+const struct command merge_command = {
+	"merge",
+	"add profiles up",
+	"Usage: skidless merge [OPTION]... PROFILE...\n"
+	"Add profiles up. Each window counts once, however often it is given.\n"
+	"A directory stands for the *" PROFILE_SUFFIX " files in it.\n"
+	"\n"
+	"  -o, --output FILE  instead of standard output; it may be one of the inputs\n"
+	"  --weighted N,PROFILE  a further input, whose counts are multiplied by N; repeatable\n"
+	"\n"
+	"Examples:\n"
+	"  skidless merge -o today.skid /var/lib/skidless\n"
+	"  skidless merge -o both.skid batch.skid --weighted 3,serving.skid\n",
+	merge_main,
+};

@@ -1,0 +1,282 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* skidless top: a running agent's tables, live. */
+#include "base/name.h"
+#include "cli/asking.h"
+#include "export/report.h"
+#include "fleet/url.h"
+#include "serve/server.h"
+
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <termios.h>
+
+/* The other screen, with no cursor, and with long lines cut. */
+#define ENTER_SCREEN "\033[?1049h\033[?25l\033[?7l"
+#define LEAVE_SCREEN "\033[?7h\033[?25h\033[?1049l"
+#define CLEAR_SCREEN "\033[H\033[J"
+
+enum {
+	OPTION_INTERVAL = OPTION_AFTER_ASKING,
+	OPTION_EVENT,
+	OPTION_SERVICE,
+	OPTION_TOP,
+	OPTION_ONCE,
+	OPTION_JSON,
+};
+
+struct viewer {
+	struct client_options options;
+	struct selection selection;
+	uint64_t interval;
+	uint64_t top;
+	bool once;
+	bool json;
+
+	const char *agent;
+	char *url;
+	struct client *client;
+	json_object *report; /* the latest, or NULL with the cause in problem */
+	struct error problem;
+};
+
+static void viewer_cleanup(struct viewer *viewer)
+{
+	json_object_put(viewer->report);
+	client_free(viewer->client);
+	g_free(viewer->url);
+}
+
+static void on_answer(void *data, const struct answer *answer)
+{
+	struct viewer *viewer = data;
+	g_autofree char *agent = url_shown(viewer->agent);
+	struct error cause = { "the reply is not a report" };
+
+	json_object_put(viewer->report);
+	viewer->report = answer_json(answer, &cause);
+	if (json_get(viewer->report, "windows"))
+		return;
+	g_clear_pointer(&viewer->report, json_object_put);
+	error_set(&viewer->problem, "no report from %s (%s)%s", agent, cause.text,
+		  answer->status ? "" : ": is 'skidless run' listening there?");
+}
+
+static void print(const struct viewer *viewer, unsigned int top, FILE *out)
+{
+	report_print_windows(viewer->report, out);
+	if (!json_length(json_get(viewer->report, "events")))
+		fputs("No samples in this time.\n\n", out);
+	report_print(viewer->report, top, out);
+}
+
+/* The whole report with as many rows in each table as fit. The caller frees it. */
+static GStrv fit(const struct viewer *viewer, unsigned int height)
+{
+	for (unsigned int top = MIN(viewer->top, height);; top--) {
+		g_autofree char *text = NULL;
+		size_t size;
+		FILE *out = open_memstream(&text, &size);
+		GStrv lines;
+
+		print(viewer, top, out);
+		fclose(out);
+		lines = g_strsplit(text, "\n", -1);
+		if (top <= 1 || g_strv_length(lines) <= height)
+			return lines;
+		g_strfreev(lines);
+	}
+}
+
+static void draw(const struct viewer *viewer, bool is_paused)
+{
+	struct winsize size = {};
+	g_auto(GStrv) lines = NULL;
+	unsigned int height;
+
+	ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
+	height = size.ws_row > 1 ? size.ws_row : 24;
+	fputs(CLEAR_SCREEN, stdout);
+	if (viewer->report) {
+		lines = fit(viewer, height - 1);
+		for (unsigned int i = 0; lines[i] && i < height - 1; i++)
+			puts(lines[i]);
+	} else {
+		g_autofree char *problem = printable(viewer->problem.text);
+
+		puts(problem);
+	}
+	printf("\033[%u;1H%s", height,
+	       is_paused ? "Paused. q quits, space goes on" : "q quits, space pauses");
+	fflush(stdout);
+}
+
+/* 0 if there is none. */
+static char read_key(int *keyboard)
+{
+	struct pollfd typed = { *keyboard, POLLIN };
+	char key = 0;
+
+	if (poll(&typed, 1, 0) > 0 && read(*keyboard, &key, 1) <= 0)
+		*keyboard = -1;
+	return key;
+}
+
+/* An agent that goes away is asked again each second, since it may only be restarting. */
+static void follow(struct viewer *viewer, int keyboard)
+{
+	bool is_waiting = false, is_paused = false;
+	uint64_t next_try = 0;
+
+	draw(viewer, is_paused);
+	while (!is_interrupted) {
+		char key = read_key(&keyboard);
+
+		if (key == 'q')
+			return;
+		if (key == ' ')
+			draw(viewer, is_paused = !is_paused);
+		if (!is_waiting && !is_paused && now_ns() >= next_try) {
+			client_get(viewer->client, viewer->url, on_answer, viewer);
+			is_waiting = true;
+		}
+		if (client_wait(viewer->client, keyboard) || !is_waiting)
+			continue;
+		is_waiting = false;
+		next_try = viewer->report ? 0 : now_ns() + NS_PER_SEC;
+		if (!is_paused)
+			draw(viewer, is_paused);
+	}
+}
+
+static void take_screen(struct viewer *viewer)
+{
+	struct termios cooked, raw;
+	bool has_keyboard = tcgetattr(STDIN_FILENO, &cooked) == 0;
+
+	catch_interrupts();
+	if (has_keyboard) {
+		raw = cooked;
+		raw.c_lflag &= ~(ICANON | ECHO);
+		/* These would leave the terminal as it is now. */
+		raw.c_cc[VSUSP] = raw.c_cc[VQUIT] = _POSIX_VDISABLE;
+		tcsetattr(STDIN_FILENO, TCSANOW, &raw);
+	}
+	fputs(ENTER_SCREEN, stdout);
+	follow(viewer, has_keyboard ? STDIN_FILENO : -1);
+	fputs(LEAVE_SCREEN, stdout);
+	if (has_keyboard)
+		tcsetattr(STDIN_FILENO, TCSAFLUSH, &cooked);
+}
+
+static int connect_to_agent(struct viewer *viewer, struct error *error)
+{
+	g_autofree char *event = g_uri_escape_string(viewer->selection.event ?: "", NULL, false);
+	g_autofree char *service =
+		g_uri_escape_string(viewer->selection.service ?: "", NULL, false);
+	g_autofree char *path = g_strdup_printf("report?seconds=%u&top=%u&event=%s&service=%s",
+						(unsigned int)(viewer->interval / NS_PER_SEC),
+						(unsigned int)viewer->top, event, service);
+
+	/* People paste the address that the agent logs. */
+	viewer->url = g_str_has_suffix(viewer->agent, "/metrics") ?
+			      url_beside(viewer->agent, path) :
+			      url_under(viewer->agent, path);
+	if (!viewer->url)
+		return fail(error, ERROR_USAGE,
+			    "'%s' is no agent's address: write HOST:PORT, or a URL", viewer->agent);
+	viewer->options.patience = viewer->interval + 30 * NS_PER_SEC;
+	return client_new(&viewer->options, &viewer->client, error);
+}
+
+static int on_option(void *data, int option, const char *value, struct error *error)
+{
+	struct viewer *viewer = data;
+	int r;
+
+	switch (option) {
+	case OPTION_INTERVAL:
+		r = parse_duration("interval", value, &viewer->interval, error);
+		if (r == 0 &&
+		    (viewer->interval < NS_PER_SEC || viewer->interval > 600 * NS_PER_SEC))
+			return fail(error, -EINVAL, "--interval takes from 1s to 10m, not %s",
+				    value);
+		return r;
+	case OPTION_EVENT:
+		viewer->selection.event = value;
+		return 0;
+	case OPTION_SERVICE:
+		viewer->selection.service = value;
+		return 0;
+	case OPTION_TOP:
+		return parse_number("top", value, 1, 10000, &viewer->top, error);
+	case OPTION_JSON:
+		viewer->json = true;
+		return 0;
+	case OPTION_ONCE:
+		viewer->once = true;
+		return 0;
+	default:
+		parse_asking_option(&viewer->options, option, value);
+		return 0;
+	}
+}
+
+static int top_main(int argc, char **argv)
+{
+	static const struct option table[] = {
+		{ "interval", required_argument, NULL, OPTION_INTERVAL },
+		{ "event", required_argument, NULL, OPTION_EVENT },
+		{ "service", required_argument, NULL, OPTION_SERVICE },
+		{ "top", required_argument, NULL, OPTION_TOP },
+		{ "once", no_argument, NULL, OPTION_ONCE },
+		{ "json", no_argument, NULL, OPTION_JSON },
+		OPTIONS_ASKING,
+		{ "help", no_argument, NULL, 'h' },
+		{},
+	};
+	owned(viewer) struct viewer viewer = { .interval = 2 * NS_PER_SEC };
+	struct error error;
+	int r;
+
+	parse_flags(&top_command, argc, argv, table, on_option, &viewer);
+	if (argc - optind > 1)
+		wrong_usage(&top_command, "unexpected argument", argv[optind + 1]);
+	viewer.agent = argv[optind] ?: DEFAULT_LISTEN;
+	viewer.once |= viewer.json || !isatty(STDOUT_FILENO);
+	viewer.top = viewer.top ?: viewer.once ? REPORT_TOP : 100;
+	r = connect_to_agent(&viewer, &error);
+	if (r < 0)
+		return say_error(&error, exit_status(r));
+
+	client_get(viewer.client, viewer.url, on_answer, &viewer);
+	while (client_wait(viewer.client, -1))
+		;
+	if (!viewer.report)
+		return say_error(&viewer.problem, EXIT_FAILED);
+	if (viewer.json)
+		json_print(g_steal_pointer(&viewer.report), stdout);
+	else if (viewer.once)
+		print(&viewer, viewer.top, stdout);
+	else
+		take_screen(&viewer);
+	return finish_output();
+}
+
+const struct command top_command = {
+	"top",
+	"show a running agent's tables, live",
+	"Usage: skidless top [OPTION]... [AGENT]\n"
+	"Show what an agent is sampling now. AGENT is HOST:PORT or a URL (default " DEFAULT_LISTEN
+	").\n"
+	"\n"
+	"  --interval TIME    how much time each picture covers (default 2s)\n"
+	"  --event NAME       only this event's samples\n"
+	"  --service NAME     only this service\n"
+	"  --top N            rows in each table (default as many as fit, or 20)\n"
+	"  --once             print the tables once, as when the output is no terminal\n"
+	"  --json             print them once, as JSON\n" HELP_ASKING "\n"
+	"Examples:\n"
+	"  skidless top\n"
+	"  skidless top --service nginx.service --interval 10s web7:9731\n",
+	top_main,
+};

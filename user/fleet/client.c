@@ -1,0 +1,184 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "fleet/client.h"
+
+#include "base/token.h"
+
+#include <curl/curl.h>
+
+#define MAX_BODY (256 * MIB)
+
+/* So that a server that trickles cannot hold a run up for good. */
+#define MAX_SECONDS 900L
+
+struct client {
+	struct client_options options;
+	char *token;
+	CURLM *multi;
+	GQueue transfers;
+};
+
+struct transfer {
+	struct client *client;
+	CURL *easy;
+	GByteArray *body;
+	answer_handler handler;
+	void *data;
+	char failure[CURL_ERROR_SIZE];
+};
+
+int client_new(const struct client_options *options, struct client **result, struct error *error)
+{
+	const char *const files[] = { options->tls_ca, options->tls_cert, options->tls_key };
+	struct client client = { *options };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(files); i++)
+		if (files[i] && access(files[i], R_OK) < 0)
+			return fail_errno(error, "cannot read %s: %m", files[i]);
+	if (options->token_file) {
+		int r = token_read("token-file", options->token_file, &client.token, error);
+
+		if (r < 0)
+			return r;
+	}
+	curl_global_init(CURL_GLOBAL_DEFAULT);
+	client.multi = curl_multi_init();
+	*result = g_memdup2(&client, sizeof(client));
+	return 0;
+}
+
+static void transfer_free(struct transfer *transfer)
+{
+	g_queue_remove(&transfer->client->transfers, transfer);
+	curl_multi_remove_handle(transfer->client->multi, transfer->easy);
+	curl_easy_cleanup(transfer->easy);
+	g_clear_pointer(&transfer->body, g_byte_array_unref);
+	g_free(transfer);
+}
+
+void client_free(struct client *client)
+{
+	if (!client)
+		return;
+	while (client->transfers.head)
+		transfer_free(client->transfers.head->data);
+	curl_multi_cleanup(client->multi);
+	curl_global_cleanup();
+	g_free(client->token);
+	g_free(client);
+}
+
+static size_t on_bytes(char *bytes, size_t one, size_t size, void *data)
+{
+	struct transfer *transfer = data;
+
+	if (transfer->body->len + size > MAX_BODY)
+		return 0;
+	g_byte_array_append(transfer->body, (const uint8_t *)bytes, size);
+	return size;
+}
+
+void client_get(struct client *client, const char *url, answer_handler handler, void *data)
+{
+	long patience = (long)((client->options.patience + NS_PER_SEC - 1) / NS_PER_SEC);
+	struct transfer *transfer = g_new(struct transfer, 1);
+	CURL *easy = curl_easy_init();
+
+	*transfer = (struct transfer){ client, easy, g_byte_array_new(), handler, data };
+	curl_easy_setopt(easy, CURLOPT_URL, url);
+	curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
+	curl_easy_setopt(easy, CURLOPT_USERAGENT, "skidless/" SKIDLESS_VERSION);
+	curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "gzip");
+	curl_easy_setopt(easy, CURLOPT_PRIVATE, transfer);
+	curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer->failure);
+	curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_bytes);
+	curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
+	curl_easy_setopt(easy, CURLOPT_MAXFILESIZE_LARGE, (curl_off_t)MAX_BODY);
+	curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, patience);
+	curl_easy_setopt(easy, CURLOPT_LOW_SPEED_LIMIT, 1L);
+	curl_easy_setopt(easy, CURLOPT_LOW_SPEED_TIME, patience);
+	curl_easy_setopt(easy, CURLOPT_TIMEOUT, MAX_SECONDS);
+	curl_easy_setopt(easy, CURLOPT_SSLCERT, client->options.tls_cert);
+	curl_easy_setopt(easy, CURLOPT_SSLKEY, client->options.tls_key);
+	if (client->options.tls_ca) {
+		curl_easy_setopt(easy, CURLOPT_CAINFO, client->options.tls_ca);
+		curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
+	}
+	if (client->token) {
+		curl_easy_setopt(easy, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
+		curl_easy_setopt(easy, CURLOPT_XOAUTH2_BEARER, client->token);
+	}
+	g_queue_push_tail(&client->transfers, transfer);
+	curl_multi_add_handle(client->multi, easy);
+}
+
+/* An agent says why in one line of plain text. */
+static void explain_status(const struct transfer *transfer, struct answer *answer)
+{
+	g_autofree char *text =
+		g_strndup((const char *)transfer->body->data ?: "", MIN(transfer->body->len, 200));
+
+	if (strpbrk(text, "<{"))
+		*text = '\0';
+	*strchrnul(text, '\n') = '\0';
+	error_set(&answer->error, "HTTP status %ld%s%s", answer->status, *text ? ": " : "", text);
+}
+
+static void finish(struct transfer *transfer, CURLcode code)
+{
+	answer_handler handler = transfer->handler;
+	void *data = transfer->data;
+	struct answer answer = {};
+
+	if (code == CURLE_OK)
+		curl_easy_getinfo(transfer->easy, CURLINFO_RESPONSE_CODE, &answer.status);
+	if (code == CURLE_WRITE_ERROR || code == CURLE_FILESIZE_EXCEEDED)
+		error_set(&answer.error, "the reply is over 256 MiB");
+	else if (code != CURLE_OK)
+		error_set(&answer.error, "%s",
+			  transfer->failure[0] ? transfer->failure : curl_easy_strerror(code));
+	else if (answer.status != 200)
+		explain_status(transfer, &answer);
+	else
+		answer.body = g_byte_array_free_to_bytes(g_steal_pointer(&transfer->body));
+
+	transfer_free(transfer);
+	handler(data, &answer);
+	g_clear_pointer(&answer.body, g_bytes_unref);
+}
+
+bool client_wait(struct client *client, int fd)
+{
+	struct curl_waitfd also = { fd, CURL_WAIT_POLLIN };
+	const CURLMsg *message;
+	int unused;
+
+	curl_multi_poll(client->multi, &also, fd >= 0, 100, NULL);
+	curl_multi_perform(client->multi, &unused);
+	while ((message = curl_multi_info_read(client->multi, &unused))) {
+		void *transfer;
+
+		curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &transfer);
+		finish(transfer, message->data.result);
+	}
+	return client->transfers.length;
+}
+
+json_object *answer_json(const struct answer *answer, struct error *error)
+{
+	json_tokener *parser;
+	json_object *root;
+
+	if (!answer->body) {
+		*error = answer->error;
+		return NULL;
+	}
+	parser = json_tokener_new();
+	root = json_tokener_parse_ex(parser, g_bytes_get_data(answer->body, NULL) ?: "",
+				     (int)g_bytes_get_size(answer->body));
+	json_tokener_free(parser);
+	if (json_object_is_type(root, json_type_object))
+		return root;
+	json_object_put(root);
+	error_set(error, "the reply is not a JSON object");
+	return NULL;
+}

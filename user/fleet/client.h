@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* HTTP requests, many at a time. It follows no redirect, so a token goes only where it was sent. */
+#pragma once
+
+#include "base/error.h"
+#include "export/json.h"
+
+/* Paths; each may be NULL. */
+struct client_options {
+	const char *token_file;
+	const char *tls_ca;
+	const char *tls_cert;
+	const char *tls_key;
+	uint64_t patience; /* ns without a connection, or without a byte */
+};
+
+struct answer {
+	GBytes *body;	    /* NULL if it failed */
+	long status;	    /* 0 if there was no reply */
+	struct error error; /* the cause alone, without the URL */
+};
+
+/* The answer holds for the length of the call, which may start further requests. */
+typedef void (*answer_handler)(void *data, const struct answer *answer);
+
+struct client;
+
+int client_new(const struct client_options *options, struct client **result, struct error *error);
+
+/* Drops the requests that are under way. */
+void client_free(struct client *client);
+DEFINE_OWNED(client)
+
+void client_get(struct client *client, const char *url, answer_handler handler, void *data);
+
+/*
+ * Handles the answers that come within a tenth of a second, or until @fd, unless it is -1, is
+ * readable. Returns whether any request is left.
+ */
+bool client_wait(struct client *client, int fd);
+
+/* The answer as a JSON object, or NULL with the cause in @error. */
+json_object *answer_json(const struct answer *answer, struct error *error);

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The files of the page at /, which are part of the program. */
+#pragma once
+
+#include <glib.h>
+
+/* The page loads nothing from elsewhere, and no text can become markup in it. */
+#define PAGE_POLICY                                                                                    \
+	"default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; " \
+	"base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
+
+/* "/page.css", "/page.js", or else the page itself. */
+GBytes *page_file(const char *path, const char **content_type);

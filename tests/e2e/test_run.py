@@ -31,7 +31,8 @@ def test_no_sample_is_lost_or_counted_twice(build, watch, cgroup, slots):
     assert samples == pytest.approx(999, rel=0.15)
     assert scrape.sum("function_samples_total") == samples
     assert scrape.sum("function_events_total") == samples * (10**9 // 999)
-    assert set(+scrape.by("reason", "dropped_total")) == {"sample_filtered"}
+    # The kernel skips some whenever anything on the machine uses a BPF map.
+    assert set(+scrape.by("reason", "dropped_total")) - {"sample_skipped"} == {"sample_filtered"}
 
 
 def test_every_event_is_counted_exactly_at_period_1(build, cgroup):
@@ -70,6 +71,34 @@ def test_cgroup_filter_follows_a_restart_and_takes_descendants(build, cgroup):
         sibling.run(program, "300")
         services = agent.settle().by("service")
     assert_mostly(services, "web.service", share=1)
+
+
+def test_exclusion_beats_inclusion_and_waits_for_its_cgroup(build, watch, cgroup):
+    program = build("spin.c")
+    wanted, early = cgroup.child("web.service"), cgroup.child("early.service")
+    named = early.start(program, "wait")
+    with watch("--exclude-cgroup", early.path, "--exclude-cgroup", f"{cgroup.name}/late.service",
+               "--pid", named.pid) as agent:
+        assert "late.service' yet" in agent.log
+        late = cgroup.child("late.service")
+        wait_for(lambda: agent.scrape().sum("source_info", source="cgroup-exclusion",
+                                            state="active"), "the new cgroup to be found")
+        finish(named, 200)
+        for group in (late.child("worker"), wanted):
+            group.run(program, "200")
+        services = agent.settle().by("service")
+    assert_mostly(services, "web.service", share=1)
+
+
+def test_exclusion_alone_leaves_the_rest(build, cgroup):
+    program = build("spin.c")
+    secret, other = cgroup.child("secret.service"), cgroup.child("other.service")
+    with Agent("--frequency", "999", "--max-series", "5000", "--exclude-cgroup",
+               secret.path) as agent:
+        secret.run(program, "200")
+        other.run(program, "200")
+        services = agent.settle().by("service")
+    assert services["other.service"] > 100 and "secret.service" not in services
 
 
 def test_kernel_and_vdso_functions_are_named(build, profile):

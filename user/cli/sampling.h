@@ -46,7 +46,8 @@ enum {
 
 #define HELP_TARGETS                                                                      \
 	"  --pid PID[,PID]    only these processes, with all their threads; repeatable\n" \
-	"  --cgroup PATH      only this cgroup and those below it; repeatable\n"
+	"  --cgroup PATH      only this cgroup and those below it; repeatable\n"          \
+	"  --exclude-cgroup PATH  never this cgroup or those below it; repeatable\n"
 
 /* In any letter case. */
 static inline bool is_word(const char *value, const char *word)

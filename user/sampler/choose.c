@@ -103,8 +103,9 @@ static int try_choice(const struct choice *choice, struct error *error)
 				  0;
 }
 
-static int check_frequency(const struct perf_event_attr *attr, struct error *error)
+int check_frequency(const struct choice *choice, struct error *error)
 {
+	const struct perf_event_attr *attr = &choice->parts[0].attr;
 	uint64_t most = read_number(INT64_MAX, "/proc/sys/kernel/perf_event_max_sample_rate");
 
 	if (attr->freq && attr->sample_freq > most)
@@ -120,7 +121,7 @@ static int check_frequency(const struct perf_event_attr *attr, struct error *err
 static int try_request(struct plan *plan, unsigned int index, struct error *error)
 {
 	GArray *choices = plan->requests[index].choices;
-	int r = check_frequency(&plan_choice(plan, index)->parts[0].attr, error);
+	int r = check_frequency(plan_choice(plan, index), error);
 
 	if (r < 0)
 		return r;

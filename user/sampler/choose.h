@@ -29,6 +29,9 @@ struct opened {
 int part_open(const struct part *part, unsigned int cpu, struct opened *opened);
 void opened_cleanup(struct opened *opened);
 
+/* Whether the kernel allows it. */
+int check_frequency(const struct choice *choice, struct error *error);
+
 /*
  * Makes a plan in which the first choice of each request is one that opens, and whose sources say
  * why the better ones do not. Leaves nothing open. The plan needs plan_cleanup() in any case.

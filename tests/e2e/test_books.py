@@ -1,0 +1,90 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""When the daemon cannot keep up, it carries on and says what it missed."""
+
+import contextlib
+import os
+import signal
+import time
+
+from harness import SANITIZED, Agent, run, wait_for
+
+# In seconds: by default, twice as long as a context lasts.
+PAUSE = float(os.environ.get("SKIDLESS_PAUSE", 4))
+
+
+@contextlib.contextmanager
+def stopped(agent):
+    os.kill(agent.pid, signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        os.kill(agent.pid, signal.SIGCONT)
+
+
+def samples_seen(scrape):
+    drops = scrape.by("reason", "dropped_total")
+    return scrape.sum("samples_total") + sum(
+        count for reason, count in drops.items() if reason.startswith("sample_"))
+
+
+def test_after_a_long_stop_with_full_rings_every_tick_is_accounted_for(build, cgroup):
+    frequency, cpus = 5000, os.sysconf("SC_NPROCESSORS_ONLN")
+    launch, spin, ratio = build("launch.c"), build("spin.c"), build("ratio.c")
+    earliest = time.monotonic()
+    with Agent("--event", "cpu-clock", "--frequency", frequency, "--table-slots", "2",
+               binary=SANITIZED) as agent:
+        latest = time.monotonic()
+        with stopped(agent):
+            for cpu in sorted(os.sched_getaffinity(0))[:2]:
+                run("taskset", "-c", str(cpu), launch, "1500", "0", spin)
+            time.sleep(PAUSE)
+        resumed = time.monotonic()
+
+        agent.settle()
+        cgroup.run(ratio, "300")
+        scrape = agent.settle()
+        ticks = samples_seen(scrape) / frequency / cpus
+        assert resumed - latest < ticks < time.monotonic() - earliest
+        assert agent.get("/healthz") == "ok\n"
+    drops = scrape.by("reason", "dropped_total")
+    assert drops["sample_ring_full"] and drops["record_lost"]
+    assert scrape.sum("function_samples_total") == scrape.sum("samples_total")
+    assert scrape.sum("function_samples_total", service=cgroup.name, function="heavy") > 100
+
+
+def test_with_a_full_ring_the_books_match_the_kernels_own_count(build, cgroup):
+    def counted():
+        return agent.scrape().sum("pmu_events_total")
+
+    launch, spin = build("launch.c"), build("spin.c")
+    with Agent("--event", "page-faults", "--period", "1", "--count", "page-faults",
+               "--cgroup", cgroup.path, "--table-slots", "2") as agent:
+        with stopped(agent):
+            cgroup.run(launch, "1000", "0", spin)
+        least = wait_for(lambda: (count := counted()) > 30000 and count, "the counter")
+        scrape = wait_for(lambda: run("true") or (samples_seen(now := agent.scrape()) >= least
+                                                  and now), "the samples to reach the counter")
+        assert scrape.sum("dropped_total", reason="sample_ring_full") > 10000
+        # The counter started a moment after the sampling.
+        wait_for(lambda: counted() + 1000 >= samples_seen(scrape), "the counter to catch up")
+
+
+def test_samples_that_the_kernel_skips_are_estimated(build, watch, cgroup):
+    program = build("lookups.c")
+    with watch() as agent:
+        cgroup.run(program, "1000")
+        scrape = agent.settle()
+    taken, skipped = scrape.sum("samples_total"), scrape.sum("dropped_total",
+                                                             reason="sample_skipped")
+    assert taken < 900 and taken + skipped > 950
+    assert samples_seen(scrape) <= 999 * (
+        time.time() + 2 - scrape.sum("process_start_time_seconds")) * scrape.sum("online_cpus")
+
+
+def test_what_an_event_excludes_is_not_taken_for_skipped(build, cgroup):
+    with Agent("--event", "cpu-clock:u", "--frequency", "999") as agent:
+        cgroup.run(build("system.c"), "kernel", "300")
+        cgroup.run(build("spin.c"), "100")
+        scrape = wait_for(lambda: (now := agent.scrape()).sum(
+            "function_samples_total", service=cgroup.name) > 50 and now, "the samples")
+    assert scrape.sum("dropped_total", reason="sample_skipped") == 0

@@ -1,0 +1,86 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The daemon under what takes a sysctl or CPU hotplug, on Debian's stock kernels."""
+
+import os
+import re
+
+import pytest
+from agent_rig import boot, build
+from harness import Scrape
+
+KERNELS = os.environ.get("SKIDLESS_STOCK_KERNELS", "5.10 6.12").split()
+FREQUENCY = 1000
+SYS_ADMIN = 1 << 21
+
+SCRIPT = f"""
+cd /proc/sys/kernel
+echo 2 >perf_event_paranoid
+cd
+start
+section 'paranoid 2'; cat /proc/$agent/status
+stop
+
+echo 3 >/proc/sys/kernel/perf_event_paranoid
+echo 1 >/proc/sys/kernel/unprivileged_bpf_disabled || true
+echo 0 >/sys/devices/system/cpu/cpu1/online
+echo 'frequency = 200' >conf
+start --config conf
+echo 1 >/sys/devices/system/cpu/cpu1/online
+while [ $(total function_samples.*spinner) -lt 50 ]; do taskset 2 ./spin 500; done
+echo 'frequency = {FREQUENCY}' >conf
+kill -HUP $agent
+until grep -q reloaded log; do kill -0 $agent; sleep 0.2; done
+section 'paranoid 3'; cat /proc/$agent/status
+
+# The limit can be written only while the kernel may also lower it by itself.
+reach 1 sampling_enabled; sleep 3
+section before; scrape
+echo 99 >/proc/sys/kernel/perf_cpu_time_max_percent
+echo 1 >/proc/sys/kernel/perf_event_max_sample_rate
+reach {40 * FREQUENCY} sample_throttled
+section after; scrape
+section health; wget -qO- http://127.0.0.1:9731/healthz
+section log; cat log
+stop
+"""
+
+
+@pytest.fixture(scope="module", params=KERNELS)
+def guest(request, tmp_path_factory):
+    spin = build("x86_64", tmp_path_factory.mktemp("x86") / "spin", "spin.c", "-DNAME=spinner")
+    return boot("x86_64", ["--kernel", request.param], [spin], SCRIPT)
+
+
+def holds_sys_admin(status, kind):
+    return bool(int(re.search(rf"^Cap{kind}:\t(.*)", status, re.M)[1], 16) & SYS_ADMIN)
+
+
+def test_sys_admin_is_kept_only_where_the_sysctl_demands_it(guest):
+    assert not holds_sys_admin(guest["paranoid 2"], "Prm")
+    assert holds_sys_admin(guest["paranoid 3"], "Prm")
+    assert not holds_sys_admin(guest["paranoid 3"], "Eff")
+
+
+def test_hotplug_and_reload_work_after_the_drop(guest):
+    scrape = Scrape(guest["before"])
+    assert scrape.sum("function_samples_total", function="spinner") >= 50
+    assert scrape.sum("online_cpus") == 2
+    assert scrape.sum("config_last_reload_successful") == 1
+
+
+def test_throttling_is_reported_and_the_books_balance(guest):
+    before, after = Scrape(guest["before"]), Scrape(guest["after"])
+
+    def increase(family):
+        return after.sum(family) - before.sum(family)
+
+    assert increase("throttles_total") > 100
+    assert after.sum("source_info", source="full-rate", state="unavailable") == 1
+    assert guest["log"].count("perf_event_max_sample_rate") == 1
+    assert guest["health"] == "ok\n"
+
+    # The time is read every third window, and so may lag by 5 s over the two CPUs.
+    seconds = increase("sampling_enabled_seconds_total")
+    assert increase("samples_total") < seconds * FREQUENCY / 2
+    assert (increase("samples_total") + increase("dropped_total")) / FREQUENCY == \
+        pytest.approx(seconds, abs=6, rel=0.2)

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the daemon tells systemd. Without a NOTIFY_SOCKET, all of this does nothing. */
+#pragma once
+
+#include "base/util.h"
+
+/* Each takes a line for 'systemctl status'. */
+void notify_ready(const char *status);
+void notify_status(const char *status);
+
+/* notify_ready() ends a reload, whether or not it worked. */
+void notify_reloading(void);
+void notify_stopping(void);
+
+/* Feeds the watchdog if that is due. @last_fed starts as 0. */
+void notify_alive(uint64_t *last_fed);

@@ -4,6 +4,7 @@
 
 #include "context.h"
 
+#define likely(condition)   __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 
 /* Spills are gathered, so that a sample pays for the ring once at most. */
@@ -42,20 +43,36 @@ static __always_inline bool branch_matches(const struct skid_branch_entry *entry
 	return !difference;
 }
 
-static __always_inline void count_branch(const struct skid_ledger *ledger, __u64 mask, __u64 tick,
-					 __u64 from, __u64 to, __u64 tag, __u64 sums)
-{
-	struct skid_branch_entry *entry =
-		&ledger->bank->branches[hash_slot(from + (to << 13) + (tag << 26), mask)];
+/* What stays the same for all records of a sample. */
+struct skid_branch_table {
+	void *entries;
+	__u64 mask; /* for the offset of a set, in bytes */
+	__u64 tick;
+};
 
-	if (branch_matches(entry, from, to, tag)) {
+/* As hash_slot(), with a factor that fits into the instruction. */
+static __always_inline struct skid_branch_entry *branch_set(const struct skid_branch_table *table,
+							    __u64 from, __u64 to, __u64 tag)
+{
+	const __u64 factor = 0x61c88647;
+
+	return table->entries + (((from + (to << 7) + tag) * factor >> 27) & table->mask);
+}
+
+static __always_inline void count_branch(const struct skid_ledger *ledger,
+					 const struct skid_branch_table *table, __u64 from,
+					 __u64 to, __u64 tag, __u64 sums)
+{
+	struct skid_branch_entry *entry = branch_set(table, from, to, tag);
+
+	if (likely(branch_matches(entry, from, to, tag))) {
 		entry->sums += sums;
-		entry->last = tick;
+		entry->last = table->tick;
 		return;
 	}
 	if (branch_matches(entry + 1, from, to, tag)) {
 		entry[1].sums += sums;
-		entry[1].last = tick;
+		entry[1].last = table->tick;
 		return;
 	}
 
@@ -72,43 +89,54 @@ static __always_inline void count_branch(const struct skid_ledger *ledger, __u64
 	entry->to = to;
 	entry->sums = sums;
 	entry->tag = tag;
-	entry->first = tick;
-	entry->last = tick;
+	entry->first = table->tick;
+	entry->last = table->tick;
 }
 
 static __always_inline void count_branches(const struct skid_ledger *ledger,
 					   const struct skid_sample *sample,
 					   const struct skid_stamp *stamp)
 {
+	struct skid_branch_table table = {
+		ledger->bank->branches,
+		settings.branch_mask * sizeof(struct skid_branch_entry),
+		stamp->tick,
+	};
 	const __u64 nr = sample->nr_branches, max = settings.max_branches;
-	const __u64 mask = settings.branch_mask;
-	__u64 next_from = 0; /* the source of the next newer record; 0 if there is none */
+	__u64 next_from = 0;
+
+	/* Or each access adds the table's place in the bank, which no instruction has room for. */
+	opaque(table.entries);
 
 	for (__u64 i = 0; i < max && i < nr; i++) {
 		const struct skid_branch_record *record = &sample->branches[i];
 		__u64 from = record->from, to = record->to, flags = record->flags;
+		__u64 type = RECORD_TYPE(flags), run = next_from - to;
 		__u64 judged = (flags | flags >> 1) & 1;
-		__u64 type = RECORD_TYPE(flags);
-		__u64 run = next_from - to;
 
-		if (unlikely(!(from | to))) {
-			ledger->bank->drops[DROP_BRANCH_PADDING]++;
-			next_from = from;
-			continue;
+		/* Code is laid out as it is written: this way, one jump passes all that is rare. */
+		if (unlikely(!to || run >= RUN_IMPOSSIBLE || type == RECORD_TYPE_EXTENDED ||
+			     RECORD_SPEC(flags) == RECORD_SPEC_WRONG_PATH)) {
+			opaque(flags);
+			if (!(from | to)) {
+				ledger->bank->drops[DROP_BRANCH_PADDING]++;
+				next_from = 0;
+				continue;
+			}
+			if (RECORD_SPEC(flags) == RECORD_SPEC_WRONG_PATH) {
+				ledger->bank->drops[DROP_BRANCH_WRONG_PATH]++;
+				continue;
+			}
+			if (RECORD_TYPE(flags) == RECORD_TYPE_EXTENDED)
+				type = BRANCH_TYPE_NEW + RECORD_NEW_TYPE(flags);
+			if (!next_from)
+				run = RUN_NONE;
+			else if (run > RUN_IMPOSSIBLE)
+				run = RUN_IMPOSSIBLE;
 		}
-		if (unlikely(RECORD_SPEC(flags) == RECORD_SPEC_WRONG_PATH)) {
-			ledger->bank->drops[DROP_BRANCH_WRONG_PATH]++;
-			continue;
-		}
-		if (unlikely(type == RECORD_TYPE_EXTENDED))
-			type = BRANCH_TYPE_NEW + RECORD_NEW_TYPE(flags);
-		if (unlikely(!next_from))
-			run = RUN_NONE;
-		else if (unlikely(run > RUN_IMPOSSIBLE))
-			run = RUN_IMPOSSIBLE;
 		next_from = from;
 
-		count_branch(ledger, mask, stamp->tick, from, to,
+		count_branch(ledger, &table, from, to,
 			     BRANCH_TAG(stamp->context, judged, type, run),
 			     BRANCH_SUMS(flags & RECORD_MISPREDICTED, RECORD_CYCLES(flags)));
 	}

@@ -69,10 +69,10 @@ struct skid_sample_entry {
 #define BRANCH_TAG_RUN(tag)	((__u16)(tag))
 
 /* Three sums in one word, so that one addition updates them all. */
-#define BRANCH_SUMS(mispredicts, cycles) (1 | (mispredicts) << 16 | (cycles) << 32)
+#define BRANCH_SUMS(mispredicts, cycles) (1 | (cycles) << 16 | (mispredicts) << 48)
 #define BRANCH_SUMS_COUNT(sums)		 ((__u16)(sums))
-#define BRANCH_SUMS_MISPREDICTS(sums)	 ((__u16)((sums) >> 16))
-#define BRANCH_SUMS_CYCLES(sums)	 ((__u32)((sums) >> 32))
+#define BRANCH_SUMS_MISPREDICTS(sums)	 ((__u16)((sums) >> 48))
+#define BRANCH_SUMS_CYCLES(sums)	 ((__u32)((sums) >> 16))
 
 struct skid_branch_entry {
 	__u64 from;

@@ -134,6 +134,98 @@ static void tables_and_spills_equal_a_plain_count(void **state)
 	}
 }
 
+/* Adds to the sums of a kind of branch, or with a @sign of -1 takes from them. */
+static void book(GHashTable *books, uint32_t pid, uint64_t from, uint64_t to,
+		 struct branch_facts facts, int64_t sign)
+{
+	char *key = g_strdup_printf("%u %lx %lx %u %u %d", pid, from, to, facts.run, facts.type,
+				    facts.judged);
+	int64_t *sums = g_hash_table_lookup(books, key);
+
+	if (!sums)
+		g_hash_table_insert(books, g_strdup(key), sums = g_new0(int64_t, 3));
+	sums[0] += sign * facts.count;
+	sums[1] += sign * facts.mispredicts;
+	sums[2] += sign * facts.cycles;
+	g_free(key);
+}
+
+/* Few addresses, so that keys repeat; now and then 0, or one that is too far off for a run. */
+static uint64_t some_address(GRand *chance)
+{
+	static const uint64_t addresses[] = { 0, 0x1000, 0x1010, 0x10ffd, 0x10ffe, -0x100000ULL };
+
+	return addresses[g_rand_int_range(chance, 0, G_N_ELEMENTS(addresses))];
+}
+
+static void book_records(GHashTable *books, const struct skid_sample *sample, uint64_t *drops)
+{
+	uint64_t next_from = 0;
+
+	for (uint32_t i = 0; i < sample->nr_branches; i++) {
+		const struct skid_branch_record *record = &sample->branches[i];
+		uint64_t flags = record->flags, type = RECORD_TYPE(flags);
+		struct branch_facts facts = {
+			1,
+			flags & RECORD_MISPREDICTED,
+			RECORD_CYCLES(flags),
+			next_from ? MIN(next_from - record->to, RUN_IMPOSSIBLE) : RUN_NONE,
+			type == RECORD_TYPE_EXTENDED ? BRANCH_TYPE_NEW + RECORD_NEW_TYPE(flags) :
+						       type,
+			flags & (RECORD_MISPREDICTED | RECORD_PREDICTED),
+		};
+
+		if (!record->from && !record->to) {
+			drops[DROP_BRANCH_PADDING]++;
+		} else if (RECORD_SPEC(flags) == RECORD_SPEC_WRONG_PATH) {
+			drops[DROP_BRANCH_WRONG_PATH]++;
+			continue;
+		} else {
+			book(books, sample->context.pid, record->from, record->to, facts, 1);
+		}
+		next_from = record->from;
+	}
+}
+
+static void branch_tables_and_spills_equal_a_plain_count(void **state)
+{
+	for (unsigned int slots = MIN_TABLE_SLOTS; slots <= BRANCH_SLOTS; slots *= 2) {
+		g_autoptr(GHashTable) books =
+			g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+		g_autoptr(GRand) chance = g_rand_new_with_seed(slots);
+		struct skid_sample sample = {};
+		uint64_t drops[NR_DROPS] = {};
+
+		load(slots);
+		for (int i = 0; i < 3000; i++) {
+			/* Half of them are hot, and the others use up the context IDs. */
+			sample.context.pid = i % 2 ? 0 : g_rand_int(chance);
+			sample.nr_branches =
+				i % 100 ? g_rand_int_range(chance, 0, 17) : MAX_BRANCHES;
+			for (uint32_t j = 0; j < sample.nr_branches; j++) {
+				sample.branches[j].from = some_address(chance);
+				sample.branches[j].to = some_address(chance);
+				sample.branches[j].flags = g_rand_int(chance);
+			}
+			book_records(books, &sample, drops);
+			push(&sample);
+			drain_rings(drain);
+		}
+		swap();
+
+		assert_memory_equal(counts->drops, drops, sizeof(drops));
+		array_for_each(struct counted_branch, branch, counts->branches)
+			book(books,
+			     g_array_index(counts->contexts, struct counted_context,
+					   branch->seen.context)
+				     .key.pid,
+			     branch->from, branch->to, branch->facts, -1);
+		table_for_each(int64_t, sums, books)
+			assert_true(!sums[0] && !sums[1] && !sums[2]);
+		unload(state);
+	}
+}
+
 static void the_largest_sums_do_not_overflow(void **state)
 {
 	struct skid_sample sample = { .nr_branches = MAX_BRANCHES };
@@ -250,6 +342,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_teardown(runs_reach_to_the_next_newer_record, unload),
 		cmocka_unit_test_teardown(tables_and_spills_equal_a_plain_count, unload),
+		cmocka_unit_test_teardown(branch_tables_and_spills_equal_a_plain_count, unload),
 		cmocka_unit_test_teardown(the_largest_sums_do_not_overflow, unload),
 		cmocka_unit_test_teardown(an_entry_keeps_when_it_was_seen, unload),
 		cmocka_unit_test_teardown(a_full_ring_is_counted, unload),

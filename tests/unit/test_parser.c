@@ -122,7 +122,7 @@ static void impossible_answers_are_refused(void **state)
 	assert_false(ACCEPTS("", 0, { 0, 15 }));
 	assert_false(ACCEPTS("", 0, { 0, 15 }, { 15, 20 }));
 	assert_false(ACCEPTS("", 0, { 16, 20 }, { 0, 15 }));
-	assert_false(ACCEPTS("", 0, { 0, 15 }, { 16, 20 }, { 21, 30 }));
+	assert_false(ACCEPTS("", 0, { 0, 15 }, { 16, 20 }, { 21, 30 }, { 31, 40 }));
 }
 
 int main(void)

@@ -4,6 +4,8 @@
 #include "symbols/matcher.h"
 #include "unit.h"
 
+#include <fcntl.h>
+
 static struct question *ask(const char *text, const uint64_t *offsets, size_t nr)
 {
 	struct question *question = question_new(QUESTION_ELF, file_with(text));
@@ -109,6 +111,36 @@ static void a_file_that_is_not_elf_names_nothing(void **state)
 	assert_answer(question, "0-ffffffffffffffff ?;");
 }
 
+static const char *name_at(const struct question *question, uint64_t offset)
+{
+	array_for_each(struct symbol_range, range, question->ranges)
+		if (range->first <= offset && offset <= range->last)
+			return range->name;
+	fail_msg("no range holds %#lx", offset);
+	return NULL;
+}
+
+static void a_file_learnt_whole_has_the_same_names(void **state)
+{
+	owned(question) struct question *some =
+		question_new(QUESTION_ELF, open("/proc/self/exe", O_RDONLY));
+	owned(question) struct question *all = question_new(QUESTION_ELF, dup(some->fd));
+	bool found = false;
+
+	for (uint64_t offset = 0; offset < (uint64_t)lseek(some->fd, 0, SEEK_END); offset += 61)
+		g_array_append_val(some->offsets, offset);
+	elf_answer(some);
+	g_array_set_size(all->offsets, 1);
+	all->wants_all = true;
+	elf_answer(all);
+
+	array_for_each(uint64_t, offset, some->offsets) {
+		assert_ptr_equal(name_at(all, *offset), name_at(some, *offset));
+		found |= g_strcmp0(name_at(all, *offset), __func__) == 0;
+	}
+	assert_true(found);
+}
+
 static const char kallsyms[] = "ffff000000001000 T _stext\n"
 			       "ffff000000001100 t __pfx_work\n"
 			       "ffff000000001110 t work\n"
@@ -154,6 +186,7 @@ int main(void)
 		cmocka_unit_test(names_are_demangled),
 		cmocka_unit_test(the_last_whole_line_of_a_jit_map_counts),
 		cmocka_unit_test(a_file_that_is_not_elf_names_nothing),
+		cmocka_unit_test(a_file_learnt_whole_has_the_same_names),
 		cmocka_unit_test(kernel_offsets_count_from_the_anchor),
 	};
 

@@ -29,9 +29,10 @@ static int open_in_root(int root, const char *path, int flags)
 	return (int)syscall(SYS_openat2, root, path, &how, sizeof(how));
 }
 
+/* Those of /proc and tracefs, some of which a read would drain, have a size of 0. */
 static int if_regular(int fd, struct stat *status)
 {
-	if (fd >= 0 && (fstat(fd, status) < 0 || !S_ISREG(status->st_mode)))
+	if (fd >= 0 && (fstat(fd, status) < 0 || !S_ISREG(status->st_mode) || !status->st_size))
 		fd_cleanup(&fd);
 	return fd;
 }
@@ -105,12 +106,12 @@ static GStrv debug_paths(const struct object *object)
 
 /* The kernel's own files pass for regular ones, but to read one may drain a log or poke a device.
  */
-static bool holds_stored_data(int fd, const struct stat *status)
+static bool holds_stored_data(int fd)
 {
 	struct statfs filesystem;
 
-	return status->st_size && fstatfs(fd, &filesystem) == 0 &&
-	       filesystem.f_type != PROC_SUPER_MAGIC && filesystem.f_type != SYSFS_MAGIC;
+	return fstatfs(fd, &filesystem) == 0 && filesystem.f_type != PROC_SUPER_MAGIC &&
+	       filesystem.f_type != SYSFS_MAGIC;
 }
 
 static void add_debug_under(uint32_t tid, char **paths, uid_t owner, struct question *question)
@@ -122,8 +123,7 @@ static void add_debug_under(uint32_t tid, char **paths, uid_t owner, struct ques
 		owned(fd) int found = files_find(root, *paths, &status);
 		int fd;
 
-		if (found < 0 || !files_open_to(&status, owner) ||
-		    !holds_stored_data(found, &status))
+		if (found < 0 || !files_open_to(&status, owner) || !holds_stored_data(found))
 			continue;
 		fd = files_read(found);
 		if (fd >= 0)

@@ -11,6 +11,10 @@
 /* Over all objects. Past it, the answers are forgotten, and those still needed come back. */
 #define MAX_RANGES 65536
 
+/* A file that keeps being asked about is cheaper to learn whole, if it is small and there is room.
+ */
+#define QUESTIONS_FOR_ALL 3
+
 /* Each holds descriptors. */
 #define MAX_QUESTIONS 32
 
@@ -23,7 +27,9 @@
 struct namer {
 	struct objects *objects;
 	struct symbolizer *symbolizer;
-	GQueue waiting; /* objects with wanted offsets, each counting as a user */
+	GQueue waiting;	     /* objects with wanted offsets, each counting as a user */
+	GPtrArray *replaced; /* arrays of ranges whose names this window's locations may point to */
+	size_t nr_ranges;
 	unsigned int nr_questions;
 	unsigned int window;
 	unsigned int pass; /* over the locations; never 0 */
@@ -40,6 +46,7 @@ int namer_new(struct objects *objects, void (*warn)(const char *text), struct na
 
 	if (r < 0)
 		return r;
+	namer.replaced = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
 	*result = g_memdup2(&namer, sizeof(namer));
 	return 0;
 }
@@ -50,6 +57,7 @@ void namer_free(struct namer *namer)
 		return;
 	symbolizer_free(namer->symbolizer);
 	g_queue_clear(&namer->waiting);
+	g_ptr_array_unref(namer->replaced);
 	g_free(namer);
 }
 
@@ -79,41 +87,19 @@ int namer_prepare(struct namer *namer, struct error *error)
 
 void namer_end_window(struct namer *namer)
 {
-	size_t nr_ranges = 0;
-
 	namer->window++;
+	g_ptr_array_set_size(namer->replaced, 0);
+	namer->nr_ranges = 0;
 	pointers_for_each(struct object, object, namer->objects->all)
-		nr_ranges += object->ranges->len;
-	if (nr_ranges <= MAX_RANGES)
+		namer->nr_ranges += object->ranges->len;
+	if (namer->nr_ranges <= MAX_RANGES)
 		return;
+	namer->nr_ranges = 0;
 	pointers_for_each(struct object, object, namer->objects->all) {
 		g_array_unref(object->ranges);
 		object->ranges = symbol_ranges_new();
+		object->nr_questions = 0;
 	}
-}
-
-static int compare_offsets(const void *a, const void *b)
-{
-	return compare_numbers(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
-/* Callers and the ends of branches come up many times in a window. */
-static void sort_without_repeats(GArray *array)
-{
-	uint64_t *offsets = (void *)array->data;
-	unsigned int nr = 0;
-
-	g_array_sort(array, compare_offsets);
-	for (unsigned int i = 0; i < array->len; i++)
-		if (!nr || offsets[i] != offsets[nr - 1])
-			offsets[nr++] = offsets[i];
-	g_array_set_size(array, nr);
-}
-
-static int compare_ranges(const void *a, const void *b)
-{
-	return compare_numbers(((const struct symbol_range *)a)->first,
-			       ((const struct symbol_range *)b)->first);
 }
 
 static int compare_offset_with_range(const void *key, const void *item)
@@ -173,7 +159,9 @@ static void ask_waiting(struct namer *namer)
 		if (question->kind != QUESTION_IDENTITY) {
 			g_array_unref(question->offsets);
 			question->offsets = g_steal_pointer(&object->wanted);
-			sort_without_repeats(question->offsets);
+			offsets_sort(question->offsets);
+			question->wants_all = ++object->nr_questions == QUESTIONS_FOR_ALL &&
+					      namer->nr_ranges < MAX_RANGES / 2;
 			object->asked_window = namer->window;
 		}
 		question->asker = object;
@@ -197,6 +185,42 @@ static void set_aside(struct namer *namer, struct object *object, const char *fa
 	g_clear_pointer(&object->wanted, g_array_unref);
 }
 
+static bool covers_all(const GArray *ranges)
+{
+	uint64_t next = 0;
+
+	array_for_each(struct symbol_range, range, ranges) {
+		if (range->first != next)
+			return false;
+		next = range->last + 1;
+	}
+	return ranges->len && !next;
+}
+
+/* Both arrays ascend, so they are merged from the back, in place. */
+static void take_ranges(struct namer *namer, struct object *object, GArray *answer)
+{
+	struct symbol_range *new = (void *)answer->data, *ranges;
+	size_t nr_new = answer->len, nr_old;
+
+	if (covers_all(answer)) {
+		g_ptr_array_add(namer->replaced, object->ranges);
+		object->ranges = symbol_ranges_new();
+	}
+	nr_old = object->ranges->len;
+	ranges = (void *)g_array_set_size(object->ranges, nr_old + nr_new)->data;
+	namer->nr_ranges += nr_new;
+
+	for (size_t at = nr_old + nr_new; nr_new;) {
+		if (nr_old && ranges[nr_old - 1].first > new[nr_new - 1].first) {
+			ranges[--at] = ranges[--nr_old];
+		} else {
+			ranges[--at] = new[--nr_new];
+			new[nr_new].name = NULL;
+		}
+	}
+}
+
 void namer_collect(struct namer *namer)
 {
 	struct question *question;
@@ -213,11 +237,7 @@ void namer_collect(struct namer *namer)
 				object->build_id = question->identity.build_id;
 			g_queue_push_head(&namer->waiting, object);
 		} else {
-			array_for_each(struct symbol_range, range, question->ranges) {
-				g_array_append_val(object->ranges, *range);
-				range->name = NULL;
-			}
-			g_array_sort(object->ranges, compare_ranges);
+			take_ranges(namer, object, question->ranges);
 			object->busy_since = 0;
 			object_release(object);
 		}

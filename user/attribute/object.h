@@ -42,9 +42,10 @@ struct object {
 	struct elf_identity *identity;
 	unsigned int checked_window;
 	unsigned int asked_window;
-	unsigned int busy_since;  /* the pass that started its open question, or 0 */
-	unsigned int busy_window; /* the window of that pass */
-	unsigned int failures;	  /* of parser processes, on its file */
+	unsigned int busy_since;   /* the pass that started its open question, or 0 */
+	unsigned int busy_window;  /* the window of that pass */
+	unsigned int nr_questions; /* behind the ranges */
+	unsigned int failures;	   /* of parser processes, on its file */
 	unsigned int retry_window;
 
 	unsigned int users; /* mappings, locations and questions */

@@ -55,6 +55,7 @@ static struct question *next_question(void)
 	question = question_new(head.kind, fds[0]);
 	question->nr_debug_fds = (control.header.cmsg_len - CMSG_LEN(0)) / sizeof(int) - 1;
 	memcpy(question->debug_fds, fds + 1, sizeof(question->debug_fds));
+	question->wants_all = head.wants_all;
 	question->anchor = head.anchor[0] ? g_strdup(head.anchor) : NULL;
 	g_array_set_size(question->offsets, head.nr_offsets);
 	receive(question->offsets->data, head.nr_offsets * sizeof(uint64_t), NULL);

@@ -11,7 +11,8 @@
 #define MAX_SYMBOLS	  (16 * MIB)
 #define MAX_CRC_SIZE	  (1024 * MIB)
 
-#define SYMBOLS_PER_READ 2048
+#define SYMBOLS_PER_READ    2048
+#define USUAL_SYMBOL_LENGTH 256
 
 static bool has_crc(int fd, uint32_t expected)
 {
@@ -56,7 +57,8 @@ struct walk {
 	size_t nr_segments;
 	const char *anchor;
 	bool has_locals;
-	struct matcher *matcher;
+	struct matcher *matcher; /* while there is none, symbols only add their edges */
+	GArray *edges;
 };
 
 static void walk_symbols(struct walk *walk, void (*visit)(struct walk *walk))
@@ -93,9 +95,13 @@ static char *read_symbol_name(const void *data)
 {
 	const struct walk *walk = data;
 	char name[MAX_SYMBOL_LENGTH];
+	size_t size = elf_read_section(&walk->file, &walk->strings, walk->symbol.st_name, name,
+				       USUAL_SYMBOL_LENGTH);
 
-	return g_strndup(name, elf_read_section(&walk->file, &walk->strings, walk->symbol.st_name,
-						name, sizeof(name)));
+	if (!memchr(name, '\0', size))
+		size = elf_read_section(&walk->file, &walk->strings, walk->symbol.st_name, name,
+					sizeof(name));
+	return g_strndup(name, strnlen(name, size));
 }
 
 /* With an anchor, offsets are distances from it: one made-up segment says so. */
@@ -145,7 +151,11 @@ static void visit_for_match(struct walk *walk)
 			continue;
 		symbol.start = segment->p_offset + inside;
 		symbol.end = symbol.start + MIN(size, segment->p_filesz - inside);
-		matcher_add(walk->matcher, &symbol);
+		if (walk->matcher)
+			matcher_add(walk->matcher, &symbol);
+		else if (walk->edges->len <= 2 * MAX_SMALL_EDGES)
+			g_array_append_vals(walk->edges, (uint64_t[]){ symbol.start, symbol.end },
+					    2);
 	}
 }
 
@@ -159,9 +169,25 @@ static void find_code(struct walk *walk, const struct elf_file *program)
 			walk->segments[walk->nr_segments++] = segment;
 }
 
+/* Asked about every place where a name can change, the matcher tells the whole file. */
+static void ask_all_if_small(struct walk *walk, struct question *question)
+{
+	g_autoptr(GArray) edges = array_of(uint64_t);
+
+	walk->edges = g_array_set_size(edges, 1);
+	walk_symbols(walk, visit_for_match);
+	if (edges->len > 2 * MAX_SMALL_EDGES)
+		return;
+	offsets_sort(edges);
+	if (edges->len > MAX_SMALL_EDGES)
+		return;
+	g_array_set_size(question->offsets, 0);
+	g_array_append_vals(question->offsets, edges->data, edges->len);
+}
+
 void elf_answer(struct question *question)
 {
-	struct walk walk = { .anchor = question->anchor, .matcher = matcher_new(question) };
+	struct walk walk = { .anchor = question->anchor };
 	owned(elf_file) struct elf_file program;
 
 	if (elf_file_open(&program, question->fd) &&
@@ -173,7 +199,12 @@ void elf_answer(struct question *question)
 			walk_symbols(&walk, visit_for_anchor);
 		else
 			find_code(&walk, &program);
+		if (question->wants_all)
+			ask_all_if_small(&walk, question);
+		walk.matcher = matcher_new(question);
 		walk_symbols(&walk, visit_for_match);
+	} else {
+		walk.matcher = matcher_new(question);
 	}
 	elf_file_cleanup(&walk.file);
 

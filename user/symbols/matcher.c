@@ -44,16 +44,12 @@ struct matcher *matcher_new(struct question *question)
 static size_t add_edge(struct matcher *matcher, uint64_t edge)
 {
 	struct match *matches = matcher->matches;
-	size_t low = 0, high = matcher->nr;
+	size_t low = 0, left = matcher->nr;
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (matcher->offsets[middle] < edge)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	/* No branch depends on the edge: symbols come in no order, so none could be predicted. */
+	for (; left > 1; left -= left / 2)
+		low += (left / 2) & -(size_t)(matcher->offsets[low + left / 2 - 1] < edge);
+	low += left && matcher->offsets[low] < edge;
 	if (low < matcher->nr)
 		matches[low].first = MAX(matches[low].first, edge);
 	if (low > 0)
@@ -96,6 +92,13 @@ void matcher_add(struct matcher *matcher, const struct symbol *symbol)
 	if (symbol->start >= symbol->end)
 		return;
 	from = add_edge(matcher, symbol->start);
+	/* Nearly all symbols lie between two offsets, and need no second search. */
+	if (from == matcher->nr)
+		return;
+	if (symbol->end <= matcher->offsets[from]) {
+		matcher->matches[from].first = MAX(matcher->matches[from].first, symbol->end);
+		return;
+	}
 	to = add_edge(matcher, symbol->end);
 
 	if (symbol->is_open && from < to)

@@ -50,6 +50,23 @@ GArray *symbol_ranges_new(void)
 	return ranges;
 }
 
+static int compare_offsets(const void *a, const void *b)
+{
+	return compare_numbers(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+void offsets_sort(GArray *array)
+{
+	uint64_t *offsets = (void *)array->data;
+	unsigned int nr = 0;
+
+	g_array_sort(array, compare_offsets);
+	for (unsigned int i = 0; i < array->len; i++)
+		if (!nr || offsets[i] != offsets[nr - 1])
+			offsets[nr++] = offsets[i];
+	g_array_set_size(array, nr);
+}
+
 int symbol_rank(const char *name, bool is_global)
 {
 	return is_global - 2 * (int)MIN(strspn(name, "_"), 8);

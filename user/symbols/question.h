@@ -13,6 +13,9 @@
 
 #define MAX_DEBUG_FILES 8
 
+/* A file counts as small if its functions start and end in no more places than this. */
+#define MAX_SMALL_EDGES 16384
+
 /* Offsets that all have one name, both ends included. */
 struct symbol_range {
 	uint64_t first;
@@ -42,6 +45,7 @@ struct question {
 	unsigned int nr_debug_fds;
 	GArray *offsets; /* uint64_t, ascending; a QUESTION_IDENTITY has none */
 	char *anchor;	 /* the symbol that is at offset 0, or NULL */
+	bool wants_all;	 /* if the ELF file is small, the ranges are to cover all of it */
 	char *module;	 /* as "[name]", or NULL */
 	uint64_t module_start;
 	uint64_t module_time; /* when it was known to be loaded */
@@ -66,6 +70,9 @@ void question_destroy(void *question);
 
 /* An empty array of struct symbol_range that releases their names. */
 GArray *symbol_ranges_new(void);
+
+/* Makes an array of uint64_t ascend, without repeats. */
+void offsets_sort(GArray *offsets);
 
 /* Of several names for one function, the higher rank is the one that programmers call it by. */
 int symbol_rank(const char *name, bool is_global);

@@ -27,7 +27,7 @@ static void append(GByteArray *bytes, const void *data, size_t size)
 
 GByteArray *wire_pack_question(const struct question *question)
 {
-	struct wire_question head = { question->kind, question->offsets->len };
+	struct wire_question head = { question->kind, question->offsets->len, question->wants_all };
 	GByteArray *bytes = g_byte_array_new();
 
 	g_strlcpy(head.anchor, question->anchor ?: "", sizeof(head.anchor));
@@ -57,10 +57,15 @@ GByteArray *wire_pack_answer(const struct question *question)
 	return bytes;
 }
 
+static size_t most_ranges(const struct question *question)
+{
+	return question->offsets->len + (question->wants_all ? MAX_SMALL_EDGES : 0);
+}
+
 size_t wire_answer_limit(const struct question *question)
 {
 	return sizeof(struct wire_identity) +
-	       question->offsets->len * (sizeof(struct wire_range) + NAME_MAX_LENGTH);
+	       most_ranges(question) * (sizeof(struct wire_range) + NAME_MAX_LENGTH);
 }
 
 static bool unpack_identity(struct cursor *cursor, struct elf_identity *identity)
@@ -81,38 +86,41 @@ static bool unpack_identity(struct cursor *cursor, struct elf_identity *identity
 	return true;
 }
 
-/* Each range must hold the lowest offset that the ranges before it left over. */
-static bool unpack_ranges(struct cursor *cursor, const GArray *offsets, GArray *ranges)
+/* They must ascend, be few enough, and leave out no offset. */
+static bool unpack_ranges(struct cursor *cursor, struct question *question)
 {
+	const uint64_t *offsets = (const void *)question->offsets->data;
+	GArray *ranges = question->ranges;
 	struct symbol_range range = {};
+	size_t covered = 0;
 
-	array_for_each(uint64_t, offset, offsets) {
+	while (cursor->left) {
 		g_autofree char *name = NULL;
 		struct wire_range packed;
 		const char *text;
 
-		if (ranges->len && *offset <= range.last)
-			continue;
 		cursor_copy(cursor, &packed, sizeof(packed));
 		text = cursor_take(cursor, packed.name_length, 1);
-		if (cursor->overrun || *offset < packed.first || *offset > packed.last ||
-		    (ranges->len && packed.first <= range.last))
+		if (cursor->overrun || ranges->len == most_ranges(question) ||
+		    packed.first > packed.last || (ranges->len && packed.first <= range.last))
 			return false;
+		while (covered < question->offsets->len && offsets[covered] >= packed.first &&
+		       offsets[covered] <= packed.last)
+			covered++;
 
 		name = g_strndup(text, packed.name_length);
 		range = (struct symbol_range){ packed.first, packed.last,
 					       *name ? name_new(name) : NULL };
 		g_array_append_val(ranges, range);
 	}
-	return !cursor->left;
+	return covered == question->offsets->len;
 }
 
 bool wire_unpack_answer(struct question *question, const void *bytes, size_t size)
 {
 	struct cursor cursor = { bytes, size };
 
-	if (unpack_identity(&cursor, &question->identity) &&
-	    unpack_ranges(&cursor, question->offsets, question->ranges))
+	if (unpack_identity(&cursor, &question->identity) && unpack_ranges(&cursor, question))
 		return true;
 	question->identity = (struct elf_identity){};
 	g_array_set_size(question->ranges, 0);

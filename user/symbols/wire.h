@@ -18,6 +18,7 @@ union wire_control {
 struct wire_question {
 	uint32_t kind;
 	uint32_t nr_offsets;
+	uint32_t wants_all;
 	char anchor[128]; /* empty for none */
 };
 

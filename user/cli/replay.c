@@ -95,6 +95,12 @@ static int on_sample(struct replay *replay, struct error *error)
 	struct job *job = replay->data;
 	int r;
 
+	/* Edges are summed over all of this, which would only spread them over more entries. */
+	if (job->edges) {
+		replay->slot->context = (struct skid_context){};
+		replay->slot->time = replay->slot->ip = replay->slot->stack.nr_frames = 0;
+		replay->slot->stack.nr_kernel = 0;
+	}
 	if (++replay->slot < job->program->batch + REPLAY_BATCH)
 		return 0;
 	r = run_batch(job, error);
@@ -127,6 +133,7 @@ static int prepare_output(struct job *job, struct error *error)
 
 	if (job->output == OUTPUT_EDGES) {
 		job->edges = edges_new();
+		job->replay.in_any_order = true;
 		return 0;
 	}
 	g_ptr_array_add(job->binaries, NULL);
@@ -158,7 +165,8 @@ static int prepare(struct job *job, const char *path, struct error *error)
 		.replay = true,
 		.table_slots = job->table_slots,
 		.settings.max_branches = MAX_BRANCHES,
-		.settings.features = SAMPLE_CALL_STACK | SAMPLE_HAS_FACTS,
+		.settings.features =
+			SAMPLE_CALL_STACK | (job->output == OUTPUT_EDGES ? 0 : SAMPLE_HAS_FACTS),
 	};
 	int r;
 

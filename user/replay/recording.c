@@ -20,6 +20,7 @@ int recording_open(const char *path, struct recording **result, struct error *er
 	if (!recording->file || fstat(fileno(recording->file), &status) < 0)
 		return fail_errno(error, "cannot open %s: %m; give a file that perf record wrote",
 				  recording->name);
+	setvbuf(recording->file, recording->buffer, _IOFBF, sizeof(recording->buffer));
 	recording->size = S_ISREG(status.st_mode) ? status.st_size : 0;
 	/* A pipe may still be recording programs that have yet to be built. */
 	recording->written = S_ISREG(status.st_mode) ? status.st_mtim.tv_sec : INT64_MAX;

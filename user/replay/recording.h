@@ -17,6 +17,8 @@ struct recording {
 
 	/* private */
 	FILE *file;
+	char buffer[128 *
+		    KIB];  /* the file's: stdio's own takes a system call for every few samples */
 	uint64_t data_end; /* UINT64_MAX: as far as the file goes */
 	struct inflater *inflater;
 	union {

@@ -115,6 +115,8 @@ static int enqueue(struct player *player, const struct perf_event_header *record
 					 player->error);
 	if (!decode_time(header_attr(header, event), record, &time))
 		time = player->order.newest + TIME_STEP;
+	if (player->replay->in_any_order)
+		return play(player, record, time);
 	order_push(&player->order, record, time);
 
 	if (player->order.bytes < MAX_QUEUED)

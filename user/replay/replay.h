@@ -8,6 +8,7 @@
 
 struct replay {
 	struct sideband_sink sideband; /* its function may be NULL */
+	bool in_any_order;	       /* spares the sorting, for a caller that needs no times */
 
 	/* Called when the slot has been filled. It may point the slot elsewhere for the next. */
 	int (*on_sample)(struct replay *replay, struct error *error);

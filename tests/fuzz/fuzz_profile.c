@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A profile file. Few mutations would get past a checksum, so each input is also tried as the two
+ * messages of a sound file: a byte with the length of the first, and then both.
+ */
+#include "export/folded.h"
+#include "export/pprof.h"
+#include "fuzz.h"
+#include "profile/file.h"
+
+#include <zstd.h>
+
+#define HEADER "\x50\x2a\x4d\x18\x0c\0\0\0skidless\1\0\0\0"
+
+static void append_frame(GByteArray *file, const uint8_t *message, size_t size)
+{
+	static ZSTD_CCtx *context;
+	size_t at = file->len;
+
+	context = context ?: ZSTD_createCCtx();
+	ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1);
+	g_byte_array_set_size(file, at + ZSTD_compressBound(size));
+	size = ZSTD_compress2(context, file->data + at, file->len - at, message, size);
+	g_byte_array_set_size(file, at + size);
+}
+
+static GBytes *wrap(const uint8_t *data, size_t size)
+{
+	GByteArray *file = g_byte_array_new();
+	size_t first = MIN(data[0], size - 1);
+
+	g_byte_array_append(file, (const uint8_t *)HEADER, sizeof(HEADER) - 1);
+	append_frame(file, data + 1, first);
+	append_frame(file, data + 1 + first, size - 1 - first);
+	return g_byte_array_free_to_bytes(file);
+}
+
+/* Takes @file over. Whatever is accepted can be exported, and saved in a form that is accepted. */
+static void try_file(GBytes *file)
+{
+	owned(profile) struct profile *profile = NULL;
+	owned(profile) struct profile *copy = NULL;
+	g_autoptr(GBytes) saved = NULL;
+	struct error error = {};
+	int r = profile_decode(file, "input", &profile, &error);
+
+	g_bytes_unref(file);
+	if (r < 0) {
+		g_assert(error.text[0]);
+		return;
+	}
+	g_bytes_unref(pprof_encode(profile, &(struct selection){}));
+	g_bytes_unref(folded_encode(profile, &(struct selection){}));
+	g_assert(profile_encode(profile, "output", &saved, &error) == 0);
+	g_assert(profile_decode(saved, "output", &copy, &error) == 0);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	try_file(g_bytes_new(data, size));
+	if (size)
+		try_file(wrap(data, size));
+	return 0;
+}

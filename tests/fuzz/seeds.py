@@ -1,0 +1,130 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""seeds.py DIRECTORY: makes a fresh corpus of well-formed inputs for each fuzz target."""
+
+import shutil
+import struct
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+sys.path.insert(0, str(ROOT / "tests" / "e2e"))
+
+import perfdata as perf  # noqa: E402
+
+WINDOWS = r"""windows { id: "0123456789abcdef" weight: 1 start: 1 duration: 2 host: "host"
+                        events { name: "cycles" frequency: 99 } }"""
+COUNTS = r"""
+    strings: ["", "cycles", "app.service", "app", "/bin/app", "main", "_stext", "a;b\n", "lost"]
+    binaries { build_id: "\1\2\3\4" name: 3 path: 4 hosts: 3 }
+    binaries { kind: KERNEL name: 3 anchor: 6 }
+    places { binary: 1 offset: 4096 function: 5 } places { binary: 2 function: 7 } places {}
+    samples { event: 1 service: 2 frames: [1, 0, 2] exact: true count: 3 period: 3000 }
+    branches { service: 2 target: 1 run: 12 type: 4 judged: true count: 9 mispredicts: 1 }
+    instructions { service: 2 facts: 36865 count: 2 latency: 80 }
+    drops { reason: 8 count: 1 }"""
+
+PROGRAM = r"""
+    static __attribute__((noinline)) int helper(int x) { return x * 3; }
+    int entry(int x) { return helper(x) + helper(x + 1); }
+    __asm__(".text; .globl _stext; _stext: .skip 64");"""
+
+
+def recording(fields: int = 0, branch_filter: int = perf.BRANCH_ANY) -> perf.Recording:
+    made = perf.Recording((0, 1), branch_filter=branch_filter, extra_fields=fields)
+    for number, text in (3, "host"), (6, "x86_64"), (9, "AuthenticAMD,25,1,1"):
+        made.feature(number, perf.text(text))
+    made.feature(16, struct.pack("<II", 1, 11) + perf.text("ibs_op"))
+    made.mmap(b"[kernel.kallsyms]_text", 2**63, 2**30, 2**63, pid=2**32 - 1)
+    made.side_band(7, struct.pack("<IIIIQ", 2, 1, 2, 1, 0), 2)
+    made.side_band(19, perf.words(5) + b"/system.slice/app.service\0", 1)
+    for event, path in enumerate((b"/bin/app", b"//anon")):
+        made.exec()
+        made.mmap(path, 0x1000, 0x1000)
+        made.sample(0x1010, [perf.branch(0x1020, 0x1040, True)] * 2, event=event, raw=bytes(68),
+                    chain=[2**64 - 128, 2**63 + 8, 2**64 - 512, 0x1010], tail=bytes(16))
+        made.end_round()
+    return made
+
+
+def perf_data() -> Iterator[bytes]:
+    for made in (recording(), recording(perf.CALLCHAIN | perf.RAW | perf.WEIGHT | perf.DATA_SRC,
+                                        perf.BRANCH_HW_INDEX | perf.BRANCH_COUNTERS)):
+        yield from (made.as_file(), made.as_pipe())
+
+    # A zstd frame of one raw block, whose records can be mutated where they lie.
+    made = recording()
+    records = b"".join(made.records)
+    block = (len(records) << 3 | 1).to_bytes(3, "little")
+    made.records = [perf.record(81, b"\x28\xb5\x2f\xfd\x00\x58" + block + records)]
+    yield made.as_pipe()
+
+    # perf's own header sections, around the first of its records.
+    whole = (ROOT / "tests" / "data" / "riscv-ctr.data").read_bytes()
+    start, size = struct.unpack_from("<QQ", whole, 40)
+    end = start
+    while end - start < 4096:
+        end += struct.unpack_from("<H", whole, end + 6)[0]
+    cut = bytearray(whole[:end] + whole[start + size:])
+    struct.pack_into("<Q", cut, 48, end - start)
+    for at in range(end, end + 16 * int.from_bytes(whole[72:104], "little").bit_count(), 16):
+        struct.pack_into("<Q", cut, at, struct.unpack_from("<Q", cut, at)[0] - start - size + end)
+    yield bytes(cut)
+
+
+def profile() -> Iterator[bytes]:
+    windows, counts = (
+        subprocess.check_output(["protoc-c", "--encode=skidless.Profile", "profile.proto"],
+                                input=text.encode(), cwd=ROOT / "user" / "profile")
+        for text in (WINDOWS, COUNTS))
+    yield bytes([len(windows)]) + windows + counts
+    yield b"\x50\x2a\x4d\x18\x0c\0\0\0skidless\1\0\0\0\x28\xb5\x2f\xfd\x24\0\1\0\0\x99\xe9\xd8\x51"
+
+
+def elf() -> Iterator[bytes]:
+    with tempfile.TemporaryDirectory() as directory:
+        built = Path(directory, "seed")
+        subprocess.run(["gcc", "-xc", "-O1", "-shared", "-nostdlib", "-Wl,-n,--build-id", "-o",
+                        built, "-"], input=PROGRAM.encode(), check=True, capture_output=True)
+        yield from (built.read_bytes() + bytes(variant) for variant in range(4))
+        subprocess.run(["objcopy", "--strip-all", f"--add-gnu-debuglink={built}", built],
+                       check=True)
+        yield built.read_bytes()
+
+
+def answer() -> Iterator[bytes]:
+    identity = struct.pack("<B20sBB256sxI", 20, b"id", 1, 0, b"app.debug", 7)
+    yield identity + perf.words(0, 0x30, 4) + b"main" + perf.words(0x31, 2**64 - 1, 0)
+
+
+SEEDS = {
+    "answer": answer(),
+    "config": [b"\xef\xbb\xbf[sampling]\r\nevent = 'cycles # x' ; y\n  Max_Series: 5\nprecise\n"
+               b"event =\n# end"],
+    "elf": elf(),
+    "events": [b"cycles:upp,r1a2:k,page-faults", b"cpu/event=0x3c,umask=1,name=x,period=9/P",
+               b"{imc_*/reads/,imc_0/writes,base=0xff/}", b"cpu-clock/freq=99/,mem-loads",
+               b"cpu/config=1,config1=2,name='a,b'/u", b"default", b"imc/event=1/"],
+    "jit_map": [b"100 80 LazyCompile:f app.js:1\n0x120 0x20 g\r\nffffffffffffff00 ff h\n200 8 ha"],
+    "maps": [b"00400000-00452000 r-xp 00001000 08:02 173521      /usr/bin/a\\012b (deleted)\n"
+             b"00410000-00420000 rwxp 00000000 00:00 0 \n"
+             b"00651000-00652000 rw-p 00051000 08:02 173522      /usr/lib/c\n"
+             b"ffffffffff600000-ffffffffff601000 --xp 00000000 00:00 0   [vsyscall]\n"],
+    "perf_data": perf_data(),
+    "profile": profile(),
+}
+
+
+def main() -> None:
+    for target, inputs in SEEDS.items():
+        directory = Path(sys.argv[1], target)
+        shutil.rmtree(directory, ignore_errors=True)
+        directory.mkdir(parents=True)
+        for number, seed in enumerate(inputs):
+            (directory / f"seed-{number}").write_bytes(seed)
+
+
+if __name__ == "__main__":
+    main()

@@ -4,7 +4,10 @@
  *
  * A pass takes a whole recording through one design, which starts it empty, as it does a window.
  * Only the test runs are timed: filling the batch and emptying the maps are not. The designs take
- * turns, and each is reported by its median pass.
+ * turns. Each test run counts with its median over the passes, which leaves out interruptions.
+ *
+ * A cold pass runs one sample at a time, after filling the core's caches with other data, as the
+ * profiled program does between two interrupts. The time of an empty test run is taken off.
  */
 #include "baselines.skel.h"
 #include "drain/drain.h"
@@ -15,9 +18,20 @@
 #include <sched.h>
 #include <sys/mman.h>
 
-#define PASSES 51
+#define WARM_PASSES 51
+#define COLD_PASSES 9
+
+/* Several times any core's L2 cache. */
+#define OTHER_DATA (8 * MIB)
+#define CACHE_LINE 64
+
+/* Enough for the tables to fill, and few enough to flush the caches for each. */
+#define COLD_SAMPLES 1000
 
 struct bench {
+	bool is_cold;
+	int nr_passes;
+	char *other_data;
 	GArray *samples; /* struct skid_sample */
 	uint64_t nr_records;
 	struct program *program;
@@ -32,7 +46,7 @@ struct design {
 	struct skid_sample *batch;
 	void (*after_batch)(struct bench *bench);
 	void (*after_pass)(struct bench *bench);
-	double times[PASSES];
+	double (*times)[WARM_PASSES]; /* of each test run */
 };
 
 static struct error error;
@@ -47,6 +61,8 @@ static int keep_sample(struct replay *replay, struct error *unused)
 {
 	struct bench *bench = replay->data;
 
+	if (bench->is_cold && bench->samples->len == COLD_SAMPLES)
+		return 0;
 	/* The baselines have no call stacks. */
 	replay->slot->stack.nr_frames = 0;
 	bench->nr_records += replay->slot->nr_branches;
@@ -114,15 +130,37 @@ static double clock_ns(void)
 	return (double)now.tv_sec * NS_PER_SEC + (double)now.tv_nsec;
 }
 
-/* Returns ns per sample. */
-static double run_pass(struct bench *bench, const struct design *design)
+static void flush_caches(const struct bench *bench)
 {
-	double spent = 0;
+	for (size_t at = 0; bench->is_cold && at < OTHER_DATA; at += CACHE_LINE)
+		(void)*(volatile char *)&bench->other_data[at];
+}
 
-	for (size_t done = 0; done < bench->samples->len; done += REPLAY_BATCH) {
-		__u64 nr = MIN(REPLAY_BATCH, bench->samples->len - done);
-		LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = &nr, .ctx_size_in = sizeof(nr));
+static double time_run(const struct design *design, __u64 nr)
+{
+	LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = &nr, .ctx_size_in = sizeof(nr));
+	double start = clock_ns();
 
+	check(bpf_prog_test_run_opts(design->program_fd, &run));
+	return clock_ns() - start;
+}
+
+static size_t samples_per_run(const struct bench *bench)
+{
+	return bench->is_cold ? 1 : REPLAY_BATCH;
+}
+
+static void run_pass(struct bench *bench, struct design *design, int pass)
+{
+	size_t step = samples_per_run(bench);
+
+	if (!pass)
+		design->times = g_malloc0_n(bench->samples->len / step + 1, sizeof(*design->times));
+	for (size_t done = 0; done < bench->samples->len; done += step) {
+		size_t nr = MIN(step, bench->samples->len - done);
+		double *spent = &design->times[done / step][pass];
+
+		flush_caches(bench);
 		for (size_t i = 0; i < nr; i++) {
 			const struct skid_sample *sample =
 				&g_array_index(bench->samples, struct skid_sample, done + i);
@@ -131,15 +169,16 @@ static double run_pass(struct bench *bench, const struct design *design)
 			       (const char *)&sample->branches[sample->nr_branches] -
 				       (const char *)sample);
 		}
-		spent -= clock_ns();
-		check(bpf_prog_test_run_opts(design->program_fd, &run));
-		spent += clock_ns();
+		if (bench->is_cold) {
+			time_run(design, 0); /* warms the system call, and nothing else */
+			*spent = -time_run(design, 0);
+		}
+		*spent += time_run(design, nr);
 		if (design->after_batch)
 			design->after_batch(bench);
 	}
 	if (design->after_pass)
 		design->after_pass(bench);
-	return spent / bench->samples->len;
 }
 
 static int compare_times(const void *a, const void *b)
@@ -147,10 +186,17 @@ static int compare_times(const void *a, const void *b)
 	return compare_numbers(*(const double *)a, *(const double *)b);
 }
 
-static double median(struct design *design)
+/* Frees the times. */
+static double ns_per_sample(const struct bench *bench, struct design *design)
 {
-	qsort(design->times, PASSES, sizeof(double), compare_times);
-	return design->times[PASSES / 2];
+	double sum = 0;
+
+	for (size_t run = 0; run <= bench->samples->len / samples_per_run(bench); run++) {
+		qsort(design->times[run], bench->nr_passes, sizeof(double), compare_times);
+		sum += design->times[run][bench->nr_passes / 2];
+	}
+	g_free(design->times);
+	return sum / bench->samples->len;
 }
 
 static void measure(struct bench *bench, const char *path)
@@ -162,18 +208,23 @@ static void measure(struct bench *bench, const char *path)
 	struct design hash = { bpf_program__fd(bench->baselines->progs.count_in_hash),
 			       bench->baseline_batch, NULL, empty_hash };
 	g_autofree char *name = g_path_get_basename(path);
+	double ring_ns, table_ns, hash_ns;
 
 	load_samples(bench, path);
-	for (int pass = 0; pass < PASSES; pass++) {
-		ring.times[pass] = run_pass(bench, &ring);
-		table.times[pass] = run_pass(bench, &table);
-		hash.times[pass] = run_pass(bench, &hash);
+	for (int pass = 0; pass < bench->nr_passes; pass++) {
+		run_pass(bench, &ring, pass);
+		run_pass(bench, &table, pass);
+		run_pass(bench, &hash, pass);
 	}
 	if (bench->baselines->bss->failures)
 		errx(1, "a baseline overflowed on %s", path);
-	printf("%-36s %7u %7.1f %7.0f %7.0f %7.0f %11.1f\n", name, bench->samples->len,
-	       (double)bench->nr_records / bench->samples->len, median(&ring), median(&table),
-	       median(&hash), median(&hash) / median(&table));
+	ring_ns = ns_per_sample(bench, &ring);
+	table_ns = ns_per_sample(bench, &table);
+	hash_ns = ns_per_sample(bench, &hash);
+	printf("| %.*s | %s | %.0f | %.0f | %.0f | %.0f | %.1f | %.1f |\n", (int)strcspn(name, "."),
+	       name, bench->is_cold ? "cold" : "warm",
+	       (double)bench->nr_records / bench->samples->len, ring_ns, table_ns, hash_ns,
+	       hash_ns / table_ns, table_ns / ring_ns);
 }
 
 static void set_up(struct bench *bench)
@@ -188,6 +239,7 @@ static void set_up(struct bench *bench)
 	CPU_SET(sched_getcpu(), &here);
 	check(sched_setaffinity(0, sizeof(here), &here));
 
+	bench->other_data = memset(g_malloc(OTHER_DATA), 1, OTHER_DATA);
 	bench->samples = array_of(struct skid_sample);
 	check(program_load(&options, &bench->program, &error));
 	check(drain_new(bench->program, &bench->drain, &error));
@@ -206,14 +258,20 @@ static void set_up(struct bench *bench)
 int main(int argc, char **argv)
 {
 	static struct bench bench;
+	bool is_trial = argc > 1 && g_str_equal(argv[1], "--trial");
 
-	if (argc < 2)
+	if (argc < 2 + is_trial)
 		errx(2,
 		     "no recordings: set RECORDINGS to a folder of perf.data files with branches");
 	set_up(&bench);
-	printf("%-36s %7s %7s %7s %7s %7s %11s\n", "ns per sample", "samples", "depth", "ring",
-	       "table", "hash", "hash/table");
-	for (int i = 1; i < argc; i++)
-		measure(&bench, argv[i]);
+	puts("\nTime in ns per sample:\n\n"
+	     "| Recording | Caches | Depth | Ring | **Tables** | Hash map | Hash map / tables | Tables / ring |\n"
+	     "|---|---|---:|---:|---:|---:|---:|---:|");
+	for (int cold = 0; cold < 2; cold++) {
+		bench.is_cold = cold;
+		bench.nr_passes = (cold ? COLD_PASSES : WARM_PASSES) / (is_trial ? 3 : 1);
+		for (int i = 1 + is_trial; i < argc; i++)
+			measure(&bench, argv[i]);
+	}
 	return 0;
 }

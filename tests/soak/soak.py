@@ -1,0 +1,105 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Runs the daemon under churn and scraping, and fails if its memory or descriptors keep growing."""
+
+import argparse
+import os
+import re
+import shutil
+import statistics
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "bench"))
+
+from rig import MB, Agent, Group, build_busy, machine, print_table, scratch  # noqa: E402
+
+PROCESSES_PER_SECOND = 10
+PARTS = 6
+
+# The caches fill for five minutes, and then begin to let go. A shorter run would fail for that.
+LEAST_MINUTES = 21
+
+# Over a third of the run. In 30 minutes that is 500 kB for 6,000 processes and 600 cgroups.
+MEMORY_SLACK = 0.5 * MB
+DESCRIPTOR_SLACK = 4
+
+
+class Reading(NamedTuple):
+    memory: float
+    descriptors: float
+    series: float
+
+
+def read(agent: Agent, pids: list[int]) -> Reading:
+    memory = sum(int(size) for pid in pids for size in re.findall(
+        r"^(?:RssAnon|VmSwap):\s+(\d+)", Path(f"/proc/{pid}/status").read_text(), re.M))
+    return Reading(1024 * memory, sum(len(os.listdir(f"/proc/{pid}/fd")) for pid in pids),
+                   len(re.findall(r"^\w", agent.get("/metrics"), re.M)))
+
+
+def churn(parent: Group, original: Path, second: int) -> None:
+    """A service that has never been seen runs a binary that has never been seen, and both go."""
+    program = Path(shutil.copy(original, original.with_name(f"release-{second:06}")))
+    with Group(f"job-{second:06}.service", parent.path) as service:
+        for _ in range(PROCESSES_PER_SECOND):
+            service.spawn(program, "-m", 4, "-n", 100).wait()
+    program.unlink()
+
+
+def soak(seconds: int) -> list[Reading]:
+    readings = []
+    with scratch() as directory, Group("agent") as ours, Group("load") as load:
+        program, = build_busy(directory, 1)
+        with Agent("--event", "cpu-clock", "--frequency", 999, "--cgroup", load.path,
+                   prefix=ours.prefix) as agent:
+            start = time.monotonic()
+            for second in range(seconds):
+                churn(load, program, second)
+                time.sleep(max(0, start + second + 1 - time.monotonic()))
+                # A spare parser may end between the listing and the reading.
+                try:
+                    readings.append(read(agent, ours.pids()))
+                except (FileNotFoundError, ProcessLookupError):
+                    assert agent.process.poll() is None
+            scrape = agent.scrape()
+
+    # It is still at work.
+    assert scrape.sum("samples_total") > seconds
+    named = [labels["object"] for labels, _ in scrape.select("function_samples_total")
+             if labels["function"].startswith("step_")]
+    assert max(named) >= f"release-{max(seconds - 600, 0):06}", "late programs went unnamed"
+    assert "parser" not in agent.log, agent.log
+    return readings
+
+
+def medians(readings: list[Reading], parts: int) -> list[Reading]:
+    size = len(readings) // parts
+    return [Reading(*map(statistics.median, zip(*readings[part * size:(part + 1) * size])))
+            for part in range(parts)]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("minutes", type=float)
+    minutes = parser.parse_args().minutes
+
+    readings = soak(round(60 * minutes))
+    print_table(f"Medians of the daemon and its parser, on {machine()}:",
+                ["Minutes", "Private MB", "Descriptors", "Series"],
+                ([f"{part * minutes / PARTS:g}-{(part + 1) * minutes / PARTS:g}",
+                  f"{it.memory / MB:.2f}", f"{it.descriptors:.0f}", f"{it.series:,.0f}"]
+                 for part, it in enumerate(medians(readings, PARTS))))
+
+    _, middle, last = medians(readings, 3)
+    if last.descriptors > middle.descriptors + DESCRIPTOR_SLACK:
+        sys.exit("soak: the number of descriptors is still growing")
+    if minutes < LEAST_MINUTES:
+        print(f"\nMemory was not judged: that takes a run of {LEAST_MINUTES} minutes.")
+    elif last.memory > middle.memory + MEMORY_SLACK:
+        sys.exit("soak: memory is still growing")
+
+
+if __name__ == "__main__":
+    main()

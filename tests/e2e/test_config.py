@@ -38,6 +38,7 @@ HABITS = {
     "capitals and underscores": re.sub(r"(?m)^\S+", lambda m: m[0].upper().replace("-", "_"),
                                        QUOTED),
     "indented": re.sub(r"(?m)^(\S+) = (.*)", r"  \t\1\t=\2  ", QUOTED),
+    "pasted": QUOTED.replace(" = ", "\u00a0=\u00a0"),
     "comments": "# it's a = b\n; c\n[Run] # d\n\n" + QUOTED.replace("\n", " # it's ; \"so\"\n"),
     "quotes": re.sub(r"= (.*)", r"= '\1' ; why", CLEAN),
     "flags and colons": re.sub(r"(?m)^(\S+) =", r"--\1:", QUOTED),

@@ -7,6 +7,9 @@
 
 #define MAX_FILE_SIZE (256 * KIB)
 
+/* It comes with lines that are pasted from a web page. */
+#define NO_BREAK_SPACE "\u00a0"
+
 struct parser {
 	const struct option *table;
 	GArray *settings;
@@ -83,10 +86,12 @@ static char *read_line(char *line, int size, void *data)
 {
 	struct parser *parser = data;
 	size_t length = strcspn(parser->rest, "\r\n");
+	g_autoptr(GString) text = g_string_new_len(parser->rest, (gssize)length);
 
 	if (!*parser->rest || parser->failed)
 		return NULL;
-	snprintf(line, size, "%.*s", (int)length, parser->rest);
+	g_string_replace(text, NO_BREAK_SPACE, " ", 0);
+	g_strlcpy(line, text->str, size);
 	cut_comment(line);
 	parser->rest += length;
 	parser->rest += g_str_has_prefix(parser->rest, "\r\n") ? 2 : *parser->rest != '\0';

@@ -3,12 +3,14 @@
 
 #include "cli/counting.h"
 #include "cli/live_origin.h"
+#include "program/privileges.h"
 
 /* Takes the sampler over, whatever the result. */
 static int build_around(struct sampler *sampler, struct run_options *options,
 			struct intake **result, struct error *error)
 {
 	owned(intake) struct intake *intake = g_new(struct intake, 1);
+	with_privilege(PRIVILEGE_MAPS); /* libbpf asks the kernel about each ring */
 	int r;
 
 	*intake = (struct intake){ run_options_ref(options), sampler };

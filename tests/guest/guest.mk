@@ -40,4 +40,4 @@ test-sspesa: guest-packages
 	$(call GUEST_TESTS,test_riscv_sspesa.py)
 
 test-x86-pmu: guest-packages
-	$(call GUEST_TESTS,test_x86_pmu.py)
+	$(call GUEST_TESTS,test_x86_double.py test_x86_pmu.py)

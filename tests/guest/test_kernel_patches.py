@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from ctr_rig import KERNEL
+from agent_rig import KERNEL
 from runner import cache, kbuild
 from runner.arch import ARCHES
 from runner.host import call, install_packages

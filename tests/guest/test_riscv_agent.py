@@ -7,8 +7,7 @@ import re
 import subprocess
 
 import pytest
-from agent_rig import HERE, boot, build
-from ctr_rig import KERNEL
+from agent_rig import HERE, KERNEL, boot, build
 from harness import ROOT, Scrape
 
 SAMPLES = 5000

@@ -5,15 +5,17 @@ import errno
 import itertools
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 import pytest
 
-from ctr_rig import (CPU_CLOCK, CYCLES, FIRMWARE_MISALIGNED_LOADS, HERE, INSTRUCTIONS, KERNEL,
-                     Branch, Event, Guest, Priv, Programs, Sample, Type, Want)
+from agent_rig import HERE, KERNEL
+from driver_rig import CPU_CLOCK, CYCLES, INSTRUCTIONS, Branch, Event, Guest, Rig, Sample, raw
+from perf_abi import Priv, Type, Want
 from runner.arch import ARCHES
 
 CPU = ARCHES["riscv64"].qemu_cpu
+FIRMWARE_MISALIGNED_LOADS = raw(1 << 63)
 
 # QEMU offers 256 records. Kernels later than 6.12 cut a sample at perf_event_max_stack.
 DEPTH = 256
@@ -121,16 +123,14 @@ WITHOUT_CTR = {
     "snapshot": (LOOP, CLOCK_WITH_HELPERS),
 }
 
-Boot = Callable[..., Guest]
-
 
 class Loop:
     """One copy of ctr/transfers.S."""
 
-    def __init__(self, programs: Programs, copy: str) -> None:
-        self.code = programs.symbols[f"transfers_{copy}"]
-        self._edges = {kind: (programs.symbols[f"{copy}_{kind}_from"].start,
-                              programs.symbols[f"{copy}_{kind}_to"].start) for kind in ROUND}
+    def __init__(self, rig: Rig, copy: str) -> None:
+        self.code = rig.symbols[f"transfers_{copy}"]
+        self._edges = {kind: (rig.symbols[f"{copy}_{kind}_from"].start,
+                              rig.symbols[f"{copy}_{kind}_to"].start) for kind in ROUND}
         self._kinds = {edge: kind for kind, edge in self._edges.items()}
 
     def kind(self, branch: Branch) -> str | None:
@@ -161,24 +161,19 @@ class Loop:
 
 
 @pytest.fixture(scope="module")
-def programs(tmp_path_factory: pytest.TempPathFactory) -> Programs:
-    return Programs(tmp_path_factory.mktemp("programs"))
+def rig(tmp_path_factory: pytest.TempPathFactory) -> Rig:
+    # Unoptimised, so that every call in the source is made.
+    return Rig(tmp_path_factory.mktemp("ctr"), "-O0", "ctr/workload.c", "ctr/transfers.S")
 
 
 @pytest.fixture(scope="module")
-def boot(programs: Programs, tmp_path_factory: pytest.TempPathFactory) -> Boot:
-    return lambda experiments, *options: Guest(programs, tmp_path_factory.mktemp("guest"), options,
-                                               experiments)
+def guest(rig: Rig) -> Guest:
+    return rig.boot(EXPERIMENTS, "--append=kunit.enable=1")
 
 
 @pytest.fixture(scope="module")
-def guest(boot: Boot) -> Guest:
-    return boot(EXPERIMENTS, "--append=kunit.enable=1")
-
-
-@pytest.fixture(scope="module")
-def loop(programs: Programs) -> Loop:
-    return Loop(programs, "a")
+def loop(rig: Rig) -> Loop:
+    return Loop(rig, "a")
 
 
 def in_kernel(address: int) -> bool:
@@ -202,15 +197,15 @@ USER_CROSSINGS = {("user", "user")}
 KERNEL_CROSSINGS = {("kernel", "kernel"), ("hidden", "kernel"), ("kernel", "hidden")}
 
 
-def call_stacks(programs: Programs, samples: list[Sample]) -> Counter[tuple[str, ...]]:
+def call_stacks(rig: Rig, samples: list[Sample]) -> Counter[tuple[str, ...]]:
     """Counts the stacks of the samples in spin(), by the functions called, outermost first."""
-    names = {code.start: name for name, code in programs.symbols.items() if code}
+    names = {code.start: name for name, code in rig.symbols.items() if code}
     return Counter(tuple(names.get(branch.target, "?") for branch in reversed(sample.branches))
-                   for sample in samples if sample.ip in programs.symbols["spin"])
+                   for sample in samples if sample.ip in rig.symbols["spin"])
 
 
-def check_turns(programs: Programs, samples: list[Sample]) -> None:
-    loops = [Loop(programs, copy) for copy in "ab"]
+def check_turns(rig: Rig, samples: list[Sample]) -> None:
+    loops = [Loop(rig, copy) for copy in "ab"]
     seen = Counter(tuple(any(map(loop.kind, sample.branches)) for loop in loops)
                    for sample in samples)
     assert seen[True, True] == 0
@@ -247,7 +242,7 @@ def test_refusal(guest: Guest, name: str) -> None:
 def test_only_requested_fields(guest: Guest, loop: Loop) -> None:
     samples = loop.check(guest.samples("bare"))
     assert {branch.flags for branch in all_branches(samples)} == {0}
-    assert {sample.hw_index for sample in samples} == {-1}
+    assert {sample.hw_index for sample in samples} == {2**64 - 1}
 
 
 def test_user_filter(guest: Guest) -> None:
@@ -279,21 +274,21 @@ def test_overflow_freezes_the_recorder(guest: Guest) -> None:
 
 
 @pytest.mark.parametrize("scope", ["cpu", "task"])
-def test_processes_taking_turns(guest: Guest, programs: Programs, scope: str) -> None:
+def test_processes_taking_turns(guest: Guest, rig: Rig, scope: str) -> None:
     samples = guest.samples(f"turns-{scope}")
-    check_turns(programs, samples)
+    check_turns(rig, samples)
     owners = [{sample.pid for sample in samples if any(map(loop.kind, sample.branches))}
-              for loop in (Loop(programs, "a"), Loop(programs, "b"))]
+              for loop in (Loop(rig, "a"), Loop(rig, "b"))]
     assert len(owners[0]) == len(owners[1]) == 1 and owners[0] != owners[1]
 
 
 @pytest.mark.parametrize("scope", ["cpu", "task"])
-def test_call_stacks_across_context_switches(guest: Guest, programs: Programs, scope: str) -> None:
+def test_call_stacks_across_context_switches(guest: Guest, rig: Rig, scope: str) -> None:
     if scope == "cpu" and KERNEL == "6.12":
         assert guest.refusal("stacks-cpu") == errno.EOPNOTSUPP
         return
     samples = guest.samples(f"stacks-{scope}")
-    stacks = call_stacks(programs, samples)
+    stacks = call_stacks(rig, samples)
     child = ("outer_b", "spin_and_yield", "spin")
     parent = ("stacks", "in_two_processes", "outer_a", "inner_a", "spin_and_yield", "spin")
     assert {stack[-len(parent):] for stack in stacks} == {parent, child}
@@ -301,12 +296,12 @@ def test_call_stacks_across_context_switches(guest: Guest, programs: Programs, s
 
     # A task's stack stays in the same slots, which tools rely on to stitch deep ones.
     slots = {(sample.pid, sample.hw_index) for sample in samples
-             if sample.ip in programs.symbols["spin"]}
+             if sample.ip in rig.symbols["spin"]}
     assert len(slots) == 2 and all(slot in range(DEPTH) for _, slot in slots)
 
 
-def test_stale_call_stack_is_not_restored(guest: Guest, programs: Programs) -> None:
-    stacks = call_stacks(programs, guest.samples("excursion"))
+def test_stale_call_stack_is_not_restored(guest: Guest, rig: Rig) -> None:
+    stacks = call_stacks(rig, guest.samples("excursion"))
     assert set(stacks) == {("outer_b", "spin_and_yield", "spin")}
 
 
@@ -356,9 +351,9 @@ def test_snapshot_with_a_companion(guest: Guest, loop: Loop, name: str) -> None:
     assert {sample.errno for sample in records} == {errno.ENOENT}
 
 
-def test_snapshot_has_no_stale_tail(guest: Guest, programs: Programs) -> None:
+def test_snapshot_has_no_stale_tail(guest: Guest, rig: Rig) -> None:
     snapshots, _ = guest.helper_results("snapshot-turns")
-    check_turns(programs, snapshots)
+    check_turns(rig, snapshots)
     assert crossings(snapshots) == USER_CROSSINGS
 
 
@@ -367,9 +362,9 @@ def test_snapshot_without_a_companion(guest: Guest) -> None:
     assert {sample.errno for sample in snapshots} == {errno.ENOENT}
 
 
-def test_cpu_offline_and_back(guest: Guest, programs: Programs, loop: Loop) -> None:
+def test_cpu_offline_and_back(guest: Guest, rig: Rig, loop: Loop) -> None:
     loop.check(guest.samples("replug-task"))
-    Loop(programs, "b").check(guest.samples("replug-task"))
+    Loop(rig, "b").check(guest.samples("replug-task"))
     loop.check(guest.samples("after-replug"))
 
 
@@ -379,19 +374,19 @@ def test_perf_record(guest: Guest) -> None:
     assert common == {kind.name for kind in ROUND.values()}
 
 
-def test_after_spurious_interrupts(boot: Boot, loop: Loop) -> None:
+def test_after_spurious_interrupts(rig: Rig, loop: Loop) -> None:
     """A counter that overflows as its task is being switched out interrupts for nothing.
 
     The firmware sets the overflow bit of counters that were never used, so there must be none.
     """
     sleeper = f"./sampler /tmp 'sleep 2' {Event(INSTRUCTIONS, flags='t', period=2503)}"
-    guest = boot({"spurious": (f"{sleeper} & sleep 1; {LOOP}; wait $!", Event(CYCLES, USER))},
-                 f"--cpu={CPU},pmu-mask=0x18")
+    guest = rig.boot({"spurious": (f"{sleeper} & sleep 1; {LOOP}; wait $!", Event(CYCLES, USER))},
+                     f"--cpu={CPU},pmu-mask=0x18")
     loop.check(guest.samples("spurious"))
 
 
-def test_idle_states_and_a_chosen_depth(boot: Boot, loop: Loop) -> None:
-    guest = boot({
+def test_idle_states_and_a_chosen_depth(rig: Rig, loop: Loop) -> None:
+    guest = rig.boot({
         "depth": (SHOW_DEPTH,),
         "naps": ("cd /sys/devices/system/cpu/cpu1/cpuidle/state1; cat usage rejected; "
                  "~/workload naps; cat usage rejected", Event(CYCLES, USER)),
@@ -410,9 +405,9 @@ def test_idle_states_and_a_chosen_depth(boot: Boot, loop: Loop) -> None:
                  "disabled, as the firmware denies access to the registers",
                  id="firmware-without-ctr"),
 ])
-def test_without_ctr(boot: Boot, loop: Loop, options: str, claims: list[str],
+def test_without_ctr(rig: Rig, loop: Loop, options: str, claims: list[str],
                      message: str | None) -> None:
-    guest = boot(WITHOUT_CTR, *options.split())
+    guest = rig.boot(WITHOUT_CTR, *options.split())
     assert guest.output("depth") == ""
     assert guest.output("claims").split() == claims
     assert re.findall(r"riscv-ctr: (.*)", guest.dmesg) == ([message] if message else [])

@@ -4,17 +4,22 @@
 import errno
 import re
 import statistics
-from collections.abc import Callable
 
 import pytest
 
-import agent_rig
-from ctr_rig import KERNEL
+from agent_rig import HERE, KERNEL, boot
+from driver_rig import CPU_CLOCK, CYCLES, Event, Guest, Rig, Sample, raw
 from harness import Scrape
-from sspesa_rig import (CYCLES, GENERIC_CYCLES, INSTRUCTIONS, LOAD_TLB_MISSES, PESA, SPINNER, Event,
-                        Guest, Programs, Sample)
+from perf_abi import Want
 
-CPU_CLOCK = Event(0, type=1, precise=3)
+# The kernel function in which `workload irqs-off` spins.
+SPINNER = "__dequeue_signal"
+
+# QEMU's raw events, and the bit that calls one exact.
+RAW_CYCLES = 0x1
+RAW_INSTRUCTIONS = 0x2
+LOAD_TLB_MISSES = 0x10019
+PESA = 1 << 56
 
 IRQS_OFF = "./workload irqs-off 1000"
 # With --icount, what the other CPU executes passes for this one's time, and can spoil a timing.
@@ -22,28 +27,32 @@ THRICE = "; ".join([IRQS_OFF] * 3)
 USER = "./workload user 10000000"
 FAULTS = "./workload faults 20"
 SHOW_SYSFS = "cd /sys/bus/event_source/devices/cpu; grep -s . format/pesa caps/* || true"
+KALLSYMS = {"kallsyms": ("cat /proc/kallsyms",)}
 SHOW_ISA = "grep -m1 ^isa /proc/cpuinfo | tr _ '\\n' | grep -e sspesa -e ssplcofi || true"
 
 # Most experiments yield a few hundred samples.
 ENOUGH = 50
 
-PRECISE = Event(PESA | CYCLES, precise=2)
+PRECISE = Event(raw(PESA | RAW_CYCLES), flags="c", period=100_003, precise=2)
+PRECISE_INSTRUCTIONS = PRECISE._replace(counter=raw(PESA | RAW_INSTRUCTIONS))
 # Short enough that both counters often overflow within one walk.
-RIVALS = [Event(PESA | CYCLES, precise=2, period=60_013),
-          Event(PESA | INSTRUCTIONS, precise=2, period=47_017)]
+RIVALS = [PRECISE._replace(period=60_013), PRECISE_INSTRUCTIONS._replace(period=47_017)]
 
 SPINNING = {
     "level-1": PRECISE._replace(precise=1),
     "level-2": PRECISE,
-    "instructions": Event(PESA | INSTRUCTIONS, precise=2),
-    "task": PRECISE._replace(flags="t"),
-    "branches": PRECISE._replace(flags="b"),
+    "instructions": PRECISE_INSTRUCTIONS,
+    "task": PRECISE._replace(flags="ct"),
+    "branches": PRECISE._replace(branches=Want.ANY),
 }
-UNCLAIMED = {"raw": Event(CYCLES, precise=2), "generic": GENERIC_CYCLES._replace(precise=2)}
-IMPRECISE = {"pesa": Event(PESA | CYCLES), "plain": GENERIC_CYCLES}
-MISSES = Event(PESA | LOAD_TLB_MISSES, precise=2, period=7, flags="u")
+UNCLAIMED = {"raw": PRECISE._replace(counter=raw(RAW_CYCLES)),
+             "generic": PRECISE._replace(counter=CYCLES)}
+IMPRECISE = {"pesa": PRECISE._replace(precise=0),
+             "plain": PRECISE._replace(counter=CYCLES, precise=0)}
+MISSES = Event(raw(PESA | LOAD_TLB_MISSES), flags="cu", period=7, precise=2)
 
 WITH_SSPESA = {
+    **KALLSYMS,
     "sysfs": (SHOW_SYSFS,),
     "isa": (SHOW_ISA,),
     **{name: (IRQS_OFF, event) for name, event in (SPINNING | UNCLAIMED | IMPRECISE).items()},
@@ -52,7 +61,7 @@ WITH_SSPESA = {
     "kernel-only": (IRQS_OFF, PRECISE._replace(flags="k")),
     "rivals": (IRQS_OFF, *RIVALS),
     "level-3": ("true", PRECISE._replace(precise=3)),
-    "other-pmu": (USER, CPU_CLOCK),
+    "other-pmu": (USER, PRECISE._replace(counter=CPU_CLOCK, precise=3)),
     "replug": ("for state in 0 1; do echo $state >/sys/devices/system/cpu/cpu1/online; done",),
     "after-replug": (IRQS_OFF, PRECISE),
     "perf": ("perf record -q -o perf.data -e cpu/event=0x2,pesa/pp -F 4999 " + IRQS_OFF + "\n"
@@ -61,56 +70,51 @@ WITH_SSPESA = {
 }
 
 WITH_SSPLCOFI = {
+    **KALLSYMS,
     "sysfs": (SHOW_SYSFS,),
     "isa": (SHOW_ISA,),
     "level-2": (IRQS_OFF, PRECISE),
     "level-3": (IRQS_OFF, PRECISE._replace(precise=3)),
-    "unclaimed": ("true", Event(CYCLES, precise=3), GENERIC_CYCLES._replace(precise=3)),
+    "unclaimed": ("true", *(event._replace(precise=3) for event in UNCLAIMED.values())),
     "rivals": (IRQS_OFF, *(event._replace(precise=3) for event in RIVALS)),
     "unsampled": (THRICE,),
 }
 
 # With --icount, QEMU aborts when a TLB event overflows.
 FREE_RUNNING = {
+    **KALLSYMS,
     "cycles": ("./workload irqs-off 10000", PRECISE._replace(period=1_000_003)),
     "misses": (FAULTS, MISSES),
     "misses-imprecise": (FAULTS, MISSES._replace(precise=0)),
 }
 
 WITHOUT_SSPESA = {
+    **KALLSYMS,
     "sysfs": (SHOW_SYSFS,),
-    "generic": (IRQS_OFF, GENERIC_CYCLES._replace(precise=3)),
+    "generic": (IRQS_OFF, PRECISE._replace(counter=CYCLES, precise=3)),
 }
 
-Boot = Callable[..., Guest]
+
+@pytest.fixture(scope="module")
+def rig(tmp_path_factory: pytest.TempPathFactory) -> Rig:
+    return Rig(tmp_path_factory.mktemp("sspesa"), "-O2", "-fno-omit-frame-pointer",
+               "sspesa/workload.c")
 
 
 @pytest.fixture(scope="module")
-def programs(tmp_path_factory: pytest.TempPathFactory) -> Programs:
-    return Programs(tmp_path_factory.mktemp("programs"))
+def guest(rig: Rig) -> Guest:
+    return rig.boot(WITH_SSPESA, "--sspesa", "--append=kunit.enable=1")
 
 
 @pytest.fixture(scope="module")
-def boot(programs: Programs, tmp_path_factory: pytest.TempPathFactory) -> Boot:
-    return lambda experiments, *options: Guest(programs, tmp_path_factory.mktemp("guest"), options,
-                                               experiments)
-
-
-@pytest.fixture(scope="module")
-def guest(boot: Boot) -> Guest:
-    return boot(WITH_SSPESA, "--sspesa", "--icount", "--append=kunit.enable=1")
-
-
-@pytest.fixture(scope="module")
-def ssplcofi(boot: Boot) -> Guest:
+def ssplcofi(rig: Rig) -> Guest:
     """This CPU has no CTR, which precise sampling must not need."""
-    return boot(WITH_SSPLCOFI, "--sspesa", "--icount",
-                "--cpu=rv64,sscofpmf=on,x-sspesa=on,x-ssplcofi=on")
+    return rig.boot(WITH_SSPLCOFI, "--sspesa", "--cpu=rv64,sscofpmf=on,x-sspesa=on,x-ssplcofi=on")
 
 
 @pytest.fixture(scope="module")
-def free_running(boot: Boot) -> Guest:
-    return boot(FREE_RUNNING, "--sspesa")
+def free_running(rig: Rig) -> Guest:
+    return rig.boot(FREE_RUNNING, "--sspesa", icount=False)
 
 
 def spinning(guest: Guest, samples: list[Sample]) -> list[Sample]:
@@ -183,9 +187,9 @@ def test_mode_agrees_with_address(guest: Guest, name: str) -> None:
     assert all(sample.user == (sample.ip < 1 << 63) for sample in samples)
 
 
-def test_user_mode(guest: Guest, programs: Programs) -> None:
+def test_user_mode(guest: Guest, rig: Rig) -> None:
     samples = [sample for sample in guest.samples("user") if sample.user]
-    found = [sample for sample in samples if sample.ip in programs.symbols["spin"]]
+    found = [sample for sample in samples if sample.ip in rig.symbols["spin"]]
     assert len(found) >= max(ENOUGH, 0.9 * len(samples))
     assert all(sample.exact for sample in found)
 
@@ -196,8 +200,8 @@ def test_excluded_mode_is_never_exact(guest: Guest, name: str, user: bool) -> No
 
 
 def test_user_load_whose_interrupt_comes_in_the_kernel(free_running: Guest,
-                                                       programs: Programs) -> None:
-    load = programs.symbols["the_load"].start
+                                                       rig: Rig) -> None:
+    load = rig.symbols["the_load"].start
     found = [sample for sample in free_running.samples("misses") if sample.ip == load]
     assert len(found) >= ENOUGH
     assert all(sample.exact and sample.user for sample in found)
@@ -257,10 +261,10 @@ def test_capture_from_a_running_cpu(free_running: Guest) -> None:
 
 
 @pytest.mark.parametrize("claimed", [False, True], ids=["absent", "inaccessible"])
-def test_without_sspesa(boot: Boot, programs: Programs, claimed: bool) -> None:
+def test_without_sspesa(rig: Rig, claimed: bool) -> None:
     """Debian's own QEMU, on which the registers trap as they do without counter delegation."""
-    options = [f"--devicetree={programs.sources / 'claim.dtsi'}"] if claimed else []
-    guest = boot(WITHOUT_SSPESA, "--icount", "--cpu=rv64,sscofpmf=on", *options)
+    options = [f"--devicetree={HERE}/sspesa/claim.dtsi"] if claimed else []
+    guest = rig.boot(WITHOUT_SSPESA, "--cpu=rv64,sscofpmf=on", *options)
     assert guest.output("sysfs") == ""
     assert re.findall(r"riscv-pesa: (.*)", guest.dmesg) == [
         "disabled, as the firmware denies access to the registers"] * claimed
@@ -281,10 +285,10 @@ stop
 
 
 @pytest.fixture(scope="module")
-def agent(programs: Programs) -> dict[str, str]:
+def agent(rig: Rig) -> dict[str, str]:
     # With --icount, the counters of all CPUs would follow one clock.
-    return agent_rig.boot("riscv64", ["--kernel", KERNEL, "--sspesa", "--icount", "--cpus=1"],
-                          programs.files, AGENT_SCRIPT)
+    return boot("riscv64", ["--kernel", KERNEL, "--sspesa", "--icount", "--cpus=1"],
+                rig.files, AGENT_SCRIPT)
 
 
 def due_and_scrape(agent: dict[str, str], name: str) -> tuple[float, Scrape]:

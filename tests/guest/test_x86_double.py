@@ -6,8 +6,8 @@ from dataclasses import replace
 from errno import EINVAL, ENODATA, ENOENT, EOPNOTSUPP
 
 import pytest
-from ctr_rig import Type, Want
-from x86_pmu_rig import (DEBUGFS, Branch, Event, Field, Outputs, Rig, Sample, Source, boot_once,
+from perf_abi import Field, Type, Want
+from x86_pmu_rig import (DEBUGFS, Branch, Event, Outputs, Rig, Sample, Source, boot_once,
                          parse_events)
 
 MODELS = ["skylake", "hybrid", "zen3", "zen4"]

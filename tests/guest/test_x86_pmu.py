@@ -4,9 +4,9 @@
 from dataclasses import replace
 
 import pytest
-from ctr_rig import Type, Want
 from harness import Scrape
-from x86_pmu_rig import (DEBUGFS, KERNEL_ADDRESS, Branch, Field, Outputs, Rig, Sample, Source,
+from perf_abi import Field, Type, Want
+from x86_pmu_rig import (DEBUGFS, KERNEL_ADDRESS, Branch, Outputs, Rig, Sample, Source,
                          boot_once, parse_events)
 
 INTEL = ["skylake", "hybrid"]

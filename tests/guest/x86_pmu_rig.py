@@ -9,17 +9,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import agent_rig
-from ctr_rig import Type, Want
+from perf_abi import Field, Type, Want
 
 HERE = Path(__file__).resolve().parent
 DEBUGFS = "/sys/kernel/debug/testpmu"
 KERNEL_ADDRESS = 0xffffffff81000100
 
 Source = enum.IntEnum("Source", "COUNTER IBS_OP IBS_FETCH SNAPSHOT", start=0)
-
-# enum perf_event_sample_format
-Field = enum.IntFlag("Field", "IP TID TIME ADDR READ CALLCHAIN ID CPU PERIOD STREAM_ID RAW "
-                     "BRANCH_STACK REGS_USER STACK_USER WEIGHT DATA_SRC")
 
 # Bits of perf_event_attr's word of flags
 FLAGS = {"exclude_kernel": 1 << 5, "exclude_idle": 1 << 7, "freq": 1 << 10, "precise": 2 << 15,
@@ -95,9 +91,8 @@ class Rig:
             subprocess.run([HERE / "cc", "x86_64", "-O1", "-Wall", "-Wextra", "-Werror", "-no-pie",
                             "-fno-omit-frame-pointer", "-o", directory / name, *sources],
                            cwd=HERE / "testpmu", check=True)
-        table = subprocess.check_output(["nm", "-P", "--defined-only", directory / "inject"],
-                                        text=True)
-        self.at = {row[0]: int(row[2], 16) for row in map(str.split, table.splitlines())}
+        self.at = {name: code.start
+                   for name, code in agent_rig.symbols(directory / "inject").items()}
 
     def file(self, items: Iterable[Sample | Event]) -> str:
         """Returns the name, in the guest, of a file that holds these."""

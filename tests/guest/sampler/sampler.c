@@ -3,10 +3,13 @@
  * Usage: sampler DIRECTORY COMMAND EVENT...
  *
  * Runs a shell command under some events on the current CPU. An EVENT is
- * "TYPE,CONFIG,PERIOD,BRANCH_SAMPLE_TYPE,FLAGS", with the flags
+ * "TYPE,CONFIG,PERIOD,BRANCH_SAMPLE_TYPE,PRECISE_IP,FLAGS", with the flags
  *
  *   t  follow the command and its children, not the whole CPU
  *   g  join the group of the first event
+ *   u  user mode only
+ *   k  the kernel only
+ *   c  take a call chain and the PC register too
  *   h  set exclude_host
  *   b  attach helpers.bpf.o
  *
@@ -14,6 +17,7 @@
  * struct helper_results; or N.ring, the records in its ring buffer.
  */
 #define _GNU_SOURCE
+#include <asm/perf_regs.h>
 #include <bpf/libbpf.h>
 #include <err.h>
 #include <errno.h>
@@ -70,23 +74,38 @@ static void attach_helpers(struct event *event)
 		err(1, "ring_buffer__new");
 }
 
-static void open_event(struct event *events, int index, const char *spec, pid_t command,
-		       const char *directory)
+static struct perf_event_attr parse_event(const char *spec, char flags[static 8])
 {
 	struct perf_event_attr attr = {
 		.size = sizeof(attr),
 		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID,
 	};
-	struct event *event = &events[index];
-	char flags[8] = "";
+	unsigned int precise;
 
-	if (sscanf(spec, "%u,%llu,%llu,%llu,%7s", &attr.type, &attr.config, &attr.sample_period,
-		   &attr.branch_sample_type, flags) < 4)
+	if (sscanf(spec, "%u,%llu,%llu,%llu,%u,%7s", &attr.type, &attr.config, &attr.sample_period,
+		   &attr.branch_sample_type, &precise, flags) < 5)
 		errx(2, "bad event: %s", spec);
 	if (attr.branch_sample_type)
 		attr.sample_type |= PERF_SAMPLE_BRANCH_STACK;
+	if (strchr(flags, 'c')) {
+		attr.sample_type |= PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_INTR;
+		attr.sample_regs_intr = 1 << PERF_REG_RISCV_PC;
+		attr.sample_max_stack = 4;
+	}
+	attr.precise_ip = precise;
+	attr.exclude_kernel = !!strchr(flags, 'u');
+	attr.exclude_user = !!strchr(flags, 'k');
 	attr.inherit = !!strchr(flags, 't');
 	attr.exclude_host = !!strchr(flags, 'h');
+	return attr;
+}
+
+static void open_event(struct event *events, int index, const char *spec, pid_t command,
+		       const char *directory)
+{
+	char flags[8] = "";
+	struct perf_event_attr attr = parse_event(spec, flags);
+	struct event *event = &events[index];
 
 	event->fd = syscall(SYS_perf_event_open, &attr, attr.inherit ? command : -1, sched_getcpu(),
 			    strchr(flags, 'g') ? events[0].fd : -1, 0);

@@ -7,8 +7,8 @@ import re
 import subprocess
 
 import pytest
-from agent_rig import HERE, KERNEL, boot, build
-from harness import ROOT, Scrape
+from agent_rig import KERNEL, boot, build
+from harness import Scrape
 
 SAMPLES = 5000
 MODES = {
@@ -17,30 +17,30 @@ MODES = {
     "cpu-clock": "--event cpu-clock --branches=snapshot",
 }
 
-SCRIPT = """
-section probe; skidless probe --json
-taskset 2 ./calls 100000000 & workload=$!
-in_workload='function_samples.*object="calls"'
-""" + "".join(f"""
-start {options} --frequency 999 --pid $workload
-reach {SAMPLES} $in_workload
-section {mode}; scrape
-stop
-""" for mode, options in MODES.items()) + """
-section edges; ./live_edges $workload 2000
-perf record -q -j any,u -e cycles -F 999 -p $workload -o perf.data sleep 8
-section perf; perf script -i perf.data -F brstack
+PERF_RECORD = "perf record -q -B -N --no-bpf-event --synth=no -o perf.data"
 
-start --frequency 999 --pid $workload
+# BOLT's format lists every recorded edge, at the addresses of the disassembly.
+EDGES = f"""
+skidless record -o calls.skid --period 100003 -- ./calls 100
+section edges; skidless export --format bolt --binary calls calls.skid
+{PERF_RECORD} -j any,u -e cycles -F 9999 ./calls 100
+section perf; perf script -i perf.data -F brstack
+"""
+
+# Each copy of the workload runs on CPU 1 alone, and only under the conditions of its name. perf
+# stays off that CPU, where its probes would make QEMU lose an overflow.
+DISTURBANCES = f"""
+section probe; skidless probe --json
+for copy in before replugged beside; do cp calls $copy; done
+start --period 1000003
+reach 1000 branches_total.*before.*often burst taskset 2 ./before 200
 echo 0 >/sys/devices/system/cpu/cpu1/online; echo 1 >/sys/devices/system/cpu/cpu1/online
-taskset -p 2 $workload >/dev/null
-sleep 3
-section before; scrape
-perf record -q -e instructions -F 499 -a -o other.data sleep 4
-section other; perf script -i other.data -F tid
-reach $(($(total branches_total.*often) + 1000)) branches_total.*often
-section after; scrape
+reach 1000 branches_total.*replugged.*often burst taskset 2 ./replugged 200
+reach 1000 branches_total.*beside.*often \\
+    burst taskset 1 {PERF_RECORD} -e instructions -c 700001 -C 1 taskset 2 ./beside 200
+section scrape; scrape
 stop
+section other; perf script -i perf.data -F tid
 
 echo 0 >/proc/sys/net/core/bpf_jit_enable
 section interpreted; ! skidless run 2>&1
@@ -52,18 +52,24 @@ def workload(tmp_path_factory):
     return build("riscv64", tmp_path_factory.mktemp("riscv") / "calls", "calls.c", "-no-pie")
 
 
+def emulate(script, files, *options):
+    """With --icount the host's load changes no count, and cannot starve the guest with interrupts.
+
+    A second of the guest's time is then a billion instructions, so the workload runs in short
+    bursts. Reading all 256 records would take the emulator most of its time.
+    """
+    return boot("riscv64", ["--kernel", KERNEL, "--icount", "--cpus=1",
+                            "--append=riscv_ctr.max_depth=32", *options], files, script)
+
+
 @pytest.fixture(scope="module")
-def guest(workload):
-    modules = subprocess.check_output([HERE / "cross", "riscv64"], text=True).strip()
-    tool = workload.with_name("live_edges")
-    subprocess.run([HERE / "cc", "riscv64", "-O1", "-D_GNU_SOURCE", f"-I{ROOT}/user",
-                    f"-I{ROOT}/include", "-I=/usr/include/glib-2.0",
-                    "-I=/usr/lib/riscv64-linux-gnu/glib-2.0/include", "-o", tool,
-                    HERE / "live_edges.c", modules.removesuffix("skidless") + "modules.a",
-                    "-lbpf", "-lglib-2.0", "-lm"], check=True)
-    # Reading all 256 records would take the emulator most of its time.
-    return boot("riscv64", ["--kernel", KERNEL, "--append=riscv_ctr.max_depth=32"],
-                [workload, tool], SCRIPT)
+def compared(workload):
+    return emulate(EDGES, [workload])
+
+
+@pytest.fixture(scope="module")
+def disturbed(workload):
+    return emulate(DISTURBANCES, [workload], "--cpus=2")
 
 
 @pytest.fixture(scope="module")
@@ -76,12 +82,11 @@ def instructions(workload):
 
 
 @pytest.fixture(scope="module")
-def edges(guest, instructions):
+def edges(compared, instructions):
     """Those that start and end in the workload."""
-    counts = collections.Counter()
-    for source, target, count, _ in map(str.split, guest["edges"].splitlines()):
-        counts[int(source, 16), int(target, 16)] = int(count)
-    return own(counts, instructions)
+    rows = re.findall(r"^B (\w+) (\w+) (\d+) ", compared["edges"], re.M)
+    return own({(int(source, 16), int(target, 16)): int(count) for source, target, count in rows},
+               instructions)
 
 
 def own(edges, instructions):
@@ -90,14 +95,19 @@ def own(edges, instructions):
                                 if edge[0] in code and edge[1] in code})
 
 
-def test_branch_records_are_the_default(guest):
-    [event] = json.loads(guest["probe"])["events"]
+def test_branch_records_are_the_default(disturbed):
+    [event] = json.loads(disturbed["probe"])["events"]
     assert event["event"] == "cycles" and event["branch_depth"] == 32
 
 
 @pytest.mark.parametrize("mode", MODES)
-def test_calls_made_three_to_one_show_as_75_percent(guest, mode):
-    scrape = Scrape(guest[mode])
+def test_calls_made_three_to_one_show_as_75_percent(workload, mode):
+    scrape = Scrape(emulate(f"""
+        start {MODES[mode]} --period 100003
+        reach {SAMPLES} 'function_samples.*object="calls"' burst ./calls 600
+        section scrape; scrape
+        stop
+    """, [workload])["scrape"])
     event = "cpu-clock" if mode == "cpu-clock" else "cycles"
     assert scrape.sum("function_samples_total", event=event, object="calls") >= SAMPLES
 
@@ -120,40 +130,39 @@ def test_every_edge_is_in_the_disassembly(edges, instructions):
             assert target == int(direct[1], 16)
 
 
-def test_the_edges_overlap_those_of_perf(guest, edges, instructions):
+def test_the_edges_overlap_those_of_perf(compared, edges, instructions):
     perf = own(collections.Counter((int(source, 16), int(target, 16)) for source, target
-                                   in re.findall(r"(0x\w+)/(0x\w+)/", guest["perf"])), instructions)
-    assert perf.total() > 10000
+                                   in re.findall(r"(0x\w+)/(0x\w+)/", compared["perf"])),
+               instructions)
+    assert min(perf.total(), edges.total()) > 10000
     overlap = sum(min(count / edges.total(), perf[edge] / perf.total())
                   for edge, count in edges.items())
     print(f"overlap {overlap:.4f}")
     assert overlap >= 0.95
 
 
-def test_it_goes_on_after_hotplug_and_beside_another_event(guest):
-    before, after = (Scrape(guest[when]).sum("branches_total", function="often")
-                     for when in ("before", "after"))
-    assert after - before > 1000
-    assert len(guest["other"].splitlines()) > 100
+def test_it_goes_on_after_hotplug_and_beside_another_event(disturbed):
+    records = Scrape(disturbed["scrape"]).by("object", "branches_total", function="often")
+    assert min(records[copy] for copy in ("before", "replugged", "beside")) >= 1000
+    assert len(disturbed["other"].splitlines()) > 100
 
 
-def test_it_refuses_to_be_interpreted(guest):
-    assert "bpf_jit_enable=1" in guest["interpreted"]
+def test_it_refuses_to_be_interpreted(disturbed):
+    assert "bpf_jit_enable=1" in disturbed["interpreted"]
 
 
 @pytest.mark.parametrize("options, missing", [
-    (["--stock"], "kernel-patches"),
-    (["--kernel", KERNEL, "--cpu", "rv64,sscofpmf=on"], "the CPU has no"),
+    (["--stock", "--kernel=6.12"], "kernel-patches"),
+    (["--cpu", "rv64,sscofpmf=on"], "the CPU has no"),
 ], ids=["stock-kernel", "cpu-without-ctr"])
 def test_without_ctr_it_runs_and_names_what_is_missing(workload, options, missing):
-    guest = boot("riscv64", options, [workload], """
+    guest = emulate("""
         section probe; skidless probe
         section refusal; ! skidless run --branches=sample 2>&1
-        ./calls 100000000 &
-        start --frequency 499
-        reach 100 function_samples.*dispatch
+        start --frequency 999
+        reach 100 function_samples.*dispatch burst ./calls 300
         section scrape; scrape
-    """)
+    """, [workload], *options)
     assert re.search(f"branch-records +unavailable .*{missing}", guest["probe"])
     assert missing in guest["refusal"]
     scrape = Scrape(guest["scrape"])

@@ -5,7 +5,7 @@ import os
 
 import pytest
 from agent_rig import boot, build
-from harness import Scrape
+from harness import Scrape, assert_mostly
 from perfdata import Recording, branch
 
 KERNELS = os.environ.get("SKIDLESS_STOCK_KERNELS", "5.10 6.12").split()
@@ -13,28 +13,39 @@ KERNELS = os.environ.get("SKIDLESS_STOCK_KERNELS", "5.10 6.12").split()
 SCRIPT = """
 # within CGROUP COMMAND...
 within() { mkdir -p $1; sh -c 'echo 0 >$0/cgroup.procs && exec "$@"' "$@"; }
-# spin_until PATTERN COMMAND...
-spin_until() { pattern=$1; shift; while [ $(total "$pattern") -lt 100 ]; do "$@"; done; }
 spun='function_samples.*spinner'
 
+section release; uname -r
 section replay; skidless replay --edges --table-slots 2 perf.data
 
 echo 0 >/sys/devices/system/cpu/cpu1/online
 start --frequency 499
-spin_until $spun within /sys/fs/cgroup/system.slice/web.service ./spin 500
+reach 100 $spun within /sys/fs/cgroup/system.slice/web.service ./spin 500
 section v2; scrape
 
 echo 1 >/sys/devices/system/cpu/cpu1/online
-spin_until $spun.*cold taskset 2 ./cold 500
+reach 100 $spun.*cold taskset 2 ./cold 500
 echo 0 >/sys/devices/system/cpu/cpu1/online; echo 1 >/sys/devices/system/cpu/cpu1/online
-spin_until $spun.*back taskset 2 ./back 500
+reach 100 $spun.*back taskset 2 ./back 500
 section hotplug; scrape
 
+reach 1500 'function_samples.*object="ratio"' ./ratio 1500
+section ratio; scrape
+
+reach 100 'function_samples.*object="\\\\[wp512' ./hash wp512
+section module; scrape
+
+section before-jumps; scrape
+for jump in ahead:$(($(date +%s) + 86400 * 365)) behind:1000000000; do
+    date -s @${jump#*:} >/dev/null
+    reach 100 $spun.*${jump%:*} ./${jump%:*} 500
+    section ${jump%:*}; scrape
+done
 stop
 
 echo 2 >/proc/sys/kernel/kptr_restrict
 start --frequency 499
-spin_until $spun ./spin 500
+reach 100 $spun ./spin 500
 section restricted; scrape
 section restricted-log; cat log
 stop
@@ -46,34 +57,35 @@ mount -t cgroup -o pids cgroup /sys/fs/cgroup/pids
 mkdir -p /sys/fs/cgroup/pids/docker
 start --frequency 499 --cgroup /sys/fs/cgroup/pids/docker
 ./cold 500
-spin_until $spun within /sys/fs/cgroup/pids/docker/$(seq 8 | sha256sum | cut -c-64) ./spin 500
+reach 100 $spun within /sys/fs/cgroup/pids/docker/$(seq 8 | sha256sum | cut -c-64) ./spin 500
 section v1; scrape
 stop
 
 mount -t cgroup -o none,name=systemd cgroup /sys/fs/cgroup/systemd
 mount -t cgroup2 cgroup2 /sys/fs/cgroup/unified
 start --frequency 499
-spin_until $spun.*cold within /sys/fs/cgroup/systemd/system.slice/old.service ./cold 500
-spin_until $spun.*back within /sys/fs/cgroup/unified/system.slice/new.service ./back 500
+reach 100 $spun.*cold within /sys/fs/cgroup/systemd/system.slice/old.service ./cold 500
+reach 100 $spun.*back within /sys/fs/cgroup/unified/system.slice/new.service ./back 500
 section hybrid; scrape
-stop
-
-start --frequency 499
-spin_until 'function_samples.*object="\\\\[wp512' ./hash wp512
-section module; scrape
 stop
 """
 
 
 @pytest.fixture(scope="module", params=KERNELS)
-def guest(request, tmp_path_factory):
+def kernel(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def guest(kernel, tmp_path_factory):
     directory = tmp_path_factory.mktemp("x86")
     recording = Recording()
     recording.sample(branches=[branch(source, 1, True) for source in range(1, 257)])
-    files = [recording.save(directory), build("x86_64", directory / "hash", "hash.c")]
-    for name in ("spin", "cold", "back"):
+    files = [recording.save(directory), build("x86_64", directory / "hash", "hash.c"),
+             build("x86_64", directory / "ratio", "ratio.c")]
+    for name in ("spin", "cold", "back", "ahead", "behind"):
         files.append(build("x86_64", directory / name, "spin.c", f"-DNAME=spinner_{name}"))
-    return boot("x86_64", ["--kernel", request.param, "--module=algif_hash", "--module=wp512"],
+    return boot("x86_64", ["--kernel", kernel, "--module=algif_hash", "--module=wp512"],
                 files, SCRIPT)
 
 
@@ -83,6 +95,29 @@ def services(text, function):
 
 def test_replay_counts_a_deep_stack_whole(guest):
     assert guest["replay"].splitlines() == [f"{source:x} 1 1 1" for source in range(1, 257)]
+
+
+def test_time_spent_three_to_one_shows_as_75_percent(guest, kernel):
+    assert guest["release"].startswith(f"{kernel}.")
+    functions = Scrape(guest["ratio"]).by("function", object="ratio")
+    print(f"{guest['release'].strip()}: {functions}")
+    assert functions["heavy"] / functions.total() == pytest.approx(0.75, abs=0.05)
+
+
+@pytest.mark.parametrize("earlier, later", [("before-jumps", "ahead"), ("ahead", "behind")])
+def test_a_clock_jump_loses_no_series_and_no_name(guest, earlier, later):
+    before, after = Scrape(guest[earlier]), Scrape(guest[later])
+    fallen = {key for key, count in before.series.items()
+              if key[0].endswith("_total") and after.series.get(key, -1) < count
+              and not key[0].startswith("function_")}
+    assert not fallen
+    assert after.sum("function_samples_total", function="heavy") >= 1000
+    assert_mostly(after.by("function", object=later), f"spinner_{later}", share=0.5)
+
+
+def test_a_virtual_machine_is_named_as_the_reason_for_no_branches(guest):
+    [(labels, _)] = Scrape(guest["v2"]).select("source_info", source="branch-records")
+    assert labels["state"] == "unavailable" and "virtual machine" in labels["reason"]
 
 
 def test_kernel_functions_are_named(guest):

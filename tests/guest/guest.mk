@@ -4,7 +4,7 @@
 GUEST_TESTS = $(PYTEST) $(addprefix tests/guest/,$(1))
 RISCV_TESTS := test_riscv_driver.py test_riscv_agent.py
 
-GUESTS := riscv64 riscv64-7.3 sspesa x86_64 x86-pmu arm64
+GUESTS := riscv64 riscv64-7.3 sspesa sspesa-7.3 x86_64 x86-kernels x86-pmu arm64 many-cpus
 
 .PHONY: guest-packages cross demo test-guests $(addprefix test-,$(GUESTS))
 
@@ -32,6 +32,13 @@ test-riscv64-7.3: guest-packages
 test-x86_64: guest-packages
 	$(call GUEST_TESTS,test_x86_agent.py)
 
+test-x86-kernels: guest-packages
+	SKIDLESS_STOCK_KERNELS='5.10 6.1 6.12 7.3' \
+		$(call GUEST_TESTS,test_x86_agent.py test_x86_daemon.py)
+
+test-many-cpus: guest-packages
+	$(call GUEST_TESTS,test_cpu_scaling.py) -s
+
 test-arm64: guest-packages
 	@scripts/install-packages guest-arm64
 	$(call GUEST_TESTS,test_arm64_counters.py)
@@ -39,5 +46,8 @@ test-arm64: guest-packages
 test-sspesa: guest-packages
 	$(call GUEST_TESTS,test_riscv_sspesa.py)
 
+test-sspesa-7.3: guest-packages
+	SKIDLESS_GUEST_KERNEL=7.3 $(call GUEST_TESTS,test_riscv_sspesa.py)
+
 test-x86-pmu: guest-packages
-	$(call GUEST_TESTS,test_x86_double.py test_x86_pmu.py)
+	$(call GUEST_TESTS,test_x86_double.py test_x86_pmu.py test_x86_sharing.py)

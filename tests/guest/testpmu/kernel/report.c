@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* testpmu/events and testpmu/refusals in debugfs: a line of name=value words for each event. */
+/* The lists of events in debugfs: a line of name=value words for each. */
 #include "testpmu.h"
 
 #include <linux/debugfs.h>
@@ -14,9 +14,10 @@ struct tracked {
 static DEFINE_MUTEX(lock);
 static LIST_HEAD(open_events);
 
-/* Later refusals are left out once it is full. */
-static char refusal_text[SZ_64K];
+/* Later events are left out once one is full. */
+static char refusal_text[SZ_64K], accepted_text[SZ_64K];
 static struct seq_buf refusals = { .buffer = refusal_text, .size = sizeof(refusal_text) };
+static struct seq_buf accepted = { .buffer = accepted_text, .size = sizeof(accepted_text) };
 
 static void describe(struct seq_buf *out, const struct perf_event *event)
 {
@@ -63,6 +64,8 @@ int testpmu_track(struct perf_event *event)
 
 	guard(mutex)(&lock);
 	list_add_tail(&tracked->node, &open_events);
+	describe(&accepted, event);
+	seq_buf_putc(&accepted, '\n');
 	return 0;
 }
 
@@ -86,16 +89,19 @@ static int events_show(struct seq_file *file, void *unused)
 }
 DEFINE_SHOW_ATTRIBUTE(events);
 
-static int refusals_show(struct seq_file *file, void *unused)
+static int history_show(struct seq_file *file, void *unused)
 {
+	struct seq_buf *history = file->private;
+
 	guard(mutex)(&lock);
-	seq_write(file, refusal_text, seq_buf_used(&refusals));
+	seq_write(file, history->buffer, seq_buf_used(history));
 	return 0;
 }
-DEFINE_SHOW_ATTRIBUTE(refusals);
+DEFINE_SHOW_ATTRIBUTE(history);
 
 void __init testpmu_report_init(struct dentry *directory)
 {
 	debugfs_create_file("events", 0400, directory, NULL, &events_fops);
-	debugfs_create_file("refusals", 0400, directory, NULL, &refusals_fops);
+	debugfs_create_file("refusals", 0400, directory, &refusals, &history_fops);
+	debugfs_create_file("accepted", 0400, directory, &accepted, &history_fops);
 }

@@ -21,6 +21,7 @@ enum {
 	OPTION_PROMETHEUS_CA,
 	OPTION_JOB,
 	OPTION_SINCE,
+	OPTION_DEPTH,
 	OPTION_PARALLEL,
 	OPTION_TIMEOUT,
 	OPTION_JSON,
@@ -33,6 +34,7 @@ struct job {
 	struct client_options for_prometheus;
 	struct client_options for_agents;
 	uint64_t since;
+	uint64_t depth;
 	uint64_t parallel;
 	bool json;
 
@@ -58,6 +60,7 @@ static int prepare(struct job *job, struct error *error)
 	if (r == 0 && g_file_test(job->output, G_FILE_TEST_IS_REGULAR))
 		r = profile_read(job->output, &harvest->sum, error);
 	harvest->sum = harvest->sum ?: profile_new();
+	harvest->sum->merge_depth = job->depth;
 	harvest->since = job->since ? time(NULL) - (int64_t)(job->since / NS_PER_SEC) : INT64_MIN;
 	harvest->parallel = job->parallel;
 
@@ -189,6 +192,8 @@ static int on_option(void *data, int option, const char *value, struct error *er
 		return 0;
 	case OPTION_SINCE:
 		return parse_duration("since", value, &job->since, error);
+	case OPTION_DEPTH:
+		return parse_number("depth", value, 1, PROFILE_MAX_DEPTH, &job->depth, error);
 	case OPTION_PARALLEL:
 		return parse_number("parallel", value, 1, 512, &job->parallel, error);
 	case OPTION_TIMEOUT:
@@ -211,6 +216,7 @@ static int collect_main(int argc, char **argv)
 		{ "output", required_argument, NULL, 'o' },
 		{ "job", required_argument, NULL, OPTION_JOB },
 		{ "since", required_argument, NULL, OPTION_SINCE },
+		{ "depth", required_argument, NULL, OPTION_DEPTH },
 		{ "parallel", required_argument, NULL, OPTION_PARALLEL },
 		{ "timeout", required_argument, NULL, OPTION_TIMEOUT },
 		{ "json", no_argument, NULL, OPTION_JSON },
@@ -243,6 +249,7 @@ const struct command collect_command = {
 	"  -o, --output FILE  the profile to add to (default fleet" PROFILE_SUFFIX ")\n"
 	"  --job NAME         take this job's targets for the agents\n"
 	"  --since TIME       only windows that ended this recently, such as 1h\n"
+	"  --depth N          keep only the innermost N frames of each new stack\n"
 	"  --parallel N       agents to ask at once (default 32)\n"
 	"  --timeout TIME     how long an agent may be silent (default 10s)\n"
 	"  --json             print every agent's result as JSON\n" HELP_ASKING

@@ -9,7 +9,8 @@
 #define MAX_WEIGHT 1000000
 
 enum {
-	OPTION_WEIGHTED = 256
+	OPTION_WEIGHTED = 256,
+	OPTION_DEPTH,
 };
 
 struct input {
@@ -21,6 +22,7 @@ struct input {
 struct job {
 	const char *output;
 	GPtrArray *inputs;
+	uint64_t depth;
 };
 
 static void input_destroy(void *data)
@@ -98,6 +100,7 @@ static int merge(struct job *job, struct error *error)
 	g_autofree char *counts = NULL;
 	int r = output_check(job->output, true, error);
 
+	sum->merge_depth = job->depth;
 	pointers_for_each(struct input, input, job->inputs)
 		r = r ?: describe(input, error);
 	r = r ?: cover_choose(job->inputs, error);
@@ -131,6 +134,8 @@ static int on_option(void *data, int option, const char *value, struct error *er
 		job->output = value;
 		return 0;
 	}
+	if (option == OPTION_DEPTH)
+		return parse_number("depth", value, 1, PROFILE_MAX_DEPTH, &job->depth, error);
 	if (!comma || !comma[1])
 		return fail(error, -EINVAL, "--weighted takes WEIGHT,PROFILE, not '%s'", value);
 	number = g_strndup(value, comma - value);
@@ -143,6 +148,7 @@ static int merge_main(int argc, char **argv)
 	static const struct option table[] = {
 		{ "output", required_argument, NULL, 'o' },
 		{ "weighted", required_argument, NULL, OPTION_WEIGHTED },
+		{ "depth", required_argument, NULL, OPTION_DEPTH },
 		{ "help", no_argument, NULL, 'h' },
 		{},
 	};
@@ -169,6 +175,7 @@ const struct command merge_command = {
 	"\n"
 	"  -o, --output FILE  instead of standard output; it may be one of the inputs\n"
 	"  --weighted N,PROFILE  a further input, whose counts are multiplied by N; repeatable\n"
+	"  --depth N          keep only the innermost N frames of each stack\n"
 	"\n"
 	"Examples:\n"
 	"  skidless merge -o today.skid /var/lib/skidless\n"

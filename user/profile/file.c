@@ -17,9 +17,10 @@
 
 static int too_large(const char *name, struct error *error)
 {
-	return fail(error, -EFBIG,
-		    "%s is over the limit of 256 MiB, uncompressed: put fewer windows in a profile",
-		    name);
+	return fail(
+		error, -EFBIG,
+		"%s is over the limit of 256 MiB, uncompressed: merge fewer windows, or cut their stacks with --depth",
+		name);
 }
 
 /* Takes @message over. */

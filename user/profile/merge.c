@@ -38,7 +38,8 @@ void profile_merge(struct profile *sum, const struct profile *profile, uint64_t 
 		union sample_buffer buffer;
 
 		buffer.row = *sample;
-		for (uint32_t i = 0; i < sample->depth; i++)
+		buffer.row.depth = MIN(sample->depth, sum->merge_depth ?: PROFILE_MAX_DEPTH);
+		for (uint32_t i = 0; i < buffer.row.depth; i++)
 			buffer.row.frames[i] = g_hash_table_lookup(twins, sample->frames[i]);
 		profile_add_sample(sum, &buffer.row, weight);
 	}

@@ -85,8 +85,9 @@ struct profile {
 	GHashTable *instructions;
 	GHashTable *drops;
 
-	size_t bytes;	 /* about how much memory the rows and places take */
-	bool overflowed; /* all sums together have passed 2^63, so some may be wrong */
+	uint32_t merge_depth; /* if not 0, profile_merge() keeps only so many frames of a stack */
+	size_t bytes;	      /* about how much memory the rows and places take */
+	bool overflowed;      /* all sums together have passed 2^63, so some may be wrong */
 
 	/* private */
 	GHashTable *names;

@@ -64,7 +64,8 @@ static Pprof__Mapping *mapping_of(struct writer *writer, const struct binary *bi
 		mapping.end = mapping.start + MAPPING_SIZE - 1;
 		mapping.path = string_id(writer, binary->path ?: binary->name);
 		mapping.build_id = string_id(writer, build_id_text(&binary->build_id).hex);
-		mapping.has_functions = binary->kind != BINARY_FILE;
+		/* Or Go's pprof, which ignores file offsets, would name the rest wrongly. */
+		mapping.has_functions = true;
 		enlist(writer, writer->mappings, binary, arena_copy(&writer->arena, mapping));
 	}
 	return writer->mappings->pdata[id_of(writer, binary) - 1];
@@ -78,12 +79,10 @@ static uint64_t location_id(struct writer *writer, const struct place *place)
 		return id_of(writer, place);
 	location.id = writer->locations->len + 1;
 	if (place->binary) {
-		Pprof__Mapping *mapping = mapping_of(writer, place->binary);
+		const Pprof__Mapping *mapping = mapping_of(writer, place->binary);
 
 		location.mapping = mapping->id;
 		location.address = mapping->start + place->offset % MAPPING_SIZE;
-		/* pprof looks for the file of a mapping that has no names. */
-		mapping->has_functions |= place->function != NULL;
 	}
 	if (place->function) {
 		Pprof__Line line = PPROF__LINE__INIT, *copy;

@@ -5,6 +5,6 @@
 
 /*
  * The samples as a gzipped pprof message, with two values for each event: samples, and their
- * periods. Addresses are file offsets, so pprof can find source lines in the binaries.
+ * periods. An address is a place's offset, from a made-up start for its binary.
  */
 GBytes *pprof_encode(const struct profile *profile, const struct selection *selection);

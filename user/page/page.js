@@ -110,7 +110,7 @@ function buildTree() {
 }
 
 function drawFlames() {
-	const root = buildTree(), graph = element("flames");
+	const root = buildTree(), graph = element("flames"), pixels = graph.clientWidth;
 	const focused = /** @type {HTMLElement} */ (document.activeElement)?.dataset.path;
 	let deepest = 0;
 
@@ -122,6 +122,7 @@ function drawFlames() {
 
 		deepest = Math.max(deepest, depth);
 		box.title = `${frame.name}\n${count(frame.count)} samples, ${percent(frame.count, root.count)}`;
+		box.classList.toggle("narrow", width * pixels < 28);
 		box.classList.toggle("outer", depth < 2);
 		box.classList.toggle("found", depth > 0 && isFound(frame.name));
 		box.style.setProperty("--hue", `${8 + hash % 42}`);

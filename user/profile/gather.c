@@ -64,10 +64,15 @@ static void gather_sample(const struct gatherer *gatherer, const struct window_s
 {
 	union sample_buffer buffer;
 
-	buffer.row = (struct profile_sample){ sample->count,   sample->period, sample->event,
-					      sample->service, sample->exact,  sample->depth };
-	for (uint32_t i = 0; i < sample->depth; i++)
-		buffer.row.frames[i] = place_at(gatherer, sample->location + i);
+	buffer.row = (struct profile_sample){ sample->count, sample->period, sample->event,
+					      sample->service, sample->exact };
+	for (uint32_t i = 0; i < sample->depth; i++) {
+		const struct place *place = place_at(gatherer, sample->location + i);
+
+		/* Without frame pointers a walk goes on through data. One frame says as much. */
+		if (place->binary || !i || buffer.row.frames[buffer.row.depth - 1]->binary)
+			buffer.row.frames[buffer.row.depth++] = place;
+	}
 	profile_add_sample(gatherer->profile, &buffer.row, 1);
 }
 

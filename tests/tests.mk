@@ -16,7 +16,7 @@ SUBMAKE = $(MAKE) --no-print-directory -j$$(nproc)
 PYTEST = SKIDLESS_BUILD=$(abspath $(BUILD)) RECORDINGS=$(abspath $(RECORDINGS)) \
 	$(PYTHON) -B -m pytest -q -rs -p no:cacheprovider $(PYTEST_ARGS)
 
-.PHONY: test test-unit test-e2e test-programs sanitized bench lint
+.PHONY: test test-unit test-e2e test-programs sanitized bench bench-fleet lint
 
 test:
 	@scripts/install-packages build lib test
@@ -45,10 +45,13 @@ $(UNIT_TESTS): %: %.o $(UNIT_SUPPORT) $(BUILD)/modules.a
 BENCH_RECORDINGS = $(wildcard $(addprefix $(RECORDINGS)/,skylake-lbr-loop.data \
 	sandybridge-lbr-system.data sandybridge-lbr-callchain-raw.data) tests/data/*.data)
 
+# One after the other, whatever -j says.
 bench:
-	@$(SUBMAKE) all $(BUILD)/tests/bench/accounting
-	@$(BUILD)/tests/bench/accounting $(BENCH_RECORDINGS)
-	@$(PYTHON) -B tests/bench/memory.py $(BUILD)/skidless
+	@$(MAKE) --no-print-directory -j1 bench-cost bench-profiles bench-fleet
+
+bench-fleet: bench-programs
+	@scripts/install-packages test
+	@$(call BENCH,fleet)
 
 $(BUILD)/tests/bench/accounting.o: $(BUILD)/generated/baselines.skel.h
 

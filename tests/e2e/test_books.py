@@ -36,8 +36,8 @@ def test_after_a_long_stop_with_full_rings_every_tick_is_accounted_for(build, cg
         latest = time.monotonic()
         with stopped(agent):
             for cpu in sorted(os.sched_getaffinity(0))[:2]:
-                run("taskset", "-c", str(cpu), launch, "1500", "0", spin)
-            time.sleep(PAUSE)
+                run("taskset", "-c", str(cpu), launch, "600", "0", spin)
+            time.sleep(max(latest + PAUSE - time.monotonic(), 0))
         resumed = time.monotonic()
 
         agent.settle()

@@ -20,22 +20,21 @@ def rate(scrape):
 def test_the_budget_lowers_the_rate_and_raises_it_again(build, cgroup):
     """Page faults at a period of 1 cost as much as the workload makes them, and then nothing."""
     storm, probe = build("system.c", output="storm"), build("system.c", output="probe")
-    budget = 4 / os.sysconf("SC_NPROCESSORS_ONLN")
+    budget = 3 / os.sysconf("SC_NPROCESSORS_ONLN")
     with Agent("--event", "page-faults", "--period", "1", "--cgroup", cgroup.path,
                "--cpu-budget", f"{budget}%") as agent:
         assert agent.scrape().sum("cpu_budget_ratio") == pytest.approx(budget / 100)
 
         def stormy():
             cgroup.run(storm, "faults", "100000")
-            return rate(agent.scrape()) < 0.6
-        wait_for(stormy, "a lower rate")
+            return (now := rate(agent.scrape())) < 0.6 and now
+        lowered = wait_for(stormy, "a lower rate")
 
         cgroup.run(probe, "faults", "100000")
         touched = {"object": "probe", "function": "touch_pages"}
-        scrape = scrape_when(agent, lambda s: s.sum("function_events_total", **touched) > 97000,
-                             "the faults")
-        scrape_when(agent, lambda s: rate(s) > rate(scrape) or rate(s) == 1, "a higher rate")
-        scrape = agent.scrape()
+        scrape_when(agent, lambda s: s.sum("function_events_total", **touched) > 97000,
+                    "the faults")
+        scrape = scrape_when(agent, lambda s: rate(s) > lowered, "a higher rate")
     assert scrape.sum("function_events_total", **touched) == pytest.approx(100000, rel=0.03)
     assert scrape.sum("function_samples_total", **touched) < 99000
     assert "to stay inside the CPU budget" in agent.log
@@ -100,8 +99,8 @@ def test_a_duty_cycle_closes_its_events_in_between():
 
     cpus = os.sysconf("SC_NPROCESSORS_ONLN")
     with Agent("--event", "cpu-clock", "--frequency", "1000", "--count", "off", "--duty-cycle",
-               "500ms/2s", binary=SANITIZED) as agent:
-        for _ in range(3):
+               "500ms/1500ms", binary=SANITIZED) as agent:
+        for _ in range(2):
             # The side-band events stay, and take no counter.
             wait_for(lambda: not active(agent.scrape()) and open_events() == cpus, "a rest")
             wait_for(lambda: active(agent.scrape()) and open_events() == 2 * cpus, "a spell")

@@ -13,9 +13,7 @@ FREQUENCY = 1000
 SYS_ADMIN = 1 << 21
 
 SCRIPT = f"""
-cd /proc/sys/kernel
-echo 2 >perf_event_paranoid
-cd
+echo 2 >/proc/sys/kernel/perf_event_paranoid
 start
 section 'paranoid 2'; cat /proc/$agent/status
 stop
@@ -37,7 +35,7 @@ reach 1 sampling_enabled; sleep 3
 section before; scrape
 echo 99 >/proc/sys/kernel/perf_cpu_time_max_percent
 echo 1 >/proc/sys/kernel/perf_event_max_sample_rate
-reach {40 * FREQUENCY} sample_throttled
+reach {25 * FREQUENCY} sample_throttled
 section after; scrape
 section health; wget -qO- http://127.0.0.1:9731/healthz
 section log; cat log

@@ -101,10 +101,11 @@ def script(rig: Rig, model: str) -> list[str]:
     for number, (event, _) in enumerate(LARGE_PEBS if model == "skylake" else []):
         samples = [Sample(event=0x3c, ip=rig.at["alpha"], skid_ip=rig.at["landing"])] * 64
         lines.append(f"section 'pebs {number}'; {rig.hold(event)} {rig.inject(samples)}")
+    # perf learns of a mapping only on a CPU that has its event, so the program starts on one.
     for name, (record, sample, show) in recordings(rig, model).items():
         lines += [f"section 'record {name}'",
                   f"perf record -q -B --no-bpf-event --synth=no -a -c 10000 -o p {record} "
-                  f"-- {rig.inject([sample])}",
+                  f"-- taskset 1 {rig.inject([sample])}",
                   f"section {name}; perf script -i p {show}"]
     return lines
 

@@ -27,7 +27,7 @@ static int check(struct fdo *fdo, struct error *error)
 
 	if (fdo->flow->is_kernel && code->machine == EM_RISCV)
 		return fail(error, -ENOTSUP,
-			    "%s is a RISC-V kernel, which BOLT cannot rewrite: use --format=llvm",
+			    "%s is a RISC-V kernel, which BOLT would rewrite like a plain program, and break: use --format=llvm",
 			    path);
 	if (code->bolt.rewrote_it && !code->bolt.left_translation)
 		return fail(

@@ -106,6 +106,18 @@ def test_precise_samples_that_skid_across_the_kernel_boundary_keep_their_callers
         "leaf": 1000, "unknown": 1000, "skid": 1000, "caller": 2000}
 
 
+def test_a_kernel_address_on_a_user_stack_is_not_named(tmp_path):
+    kernel, in_kernel, in_user = 0xffffffff81000000, 2**64 - 128, 2**64 - 512
+    recording = Recording(extra_fields=perfdata.CALLCHAIN)
+    recording.mmap(b"[kernel.kallsyms]_text", kernel, 2**24, kernel, pid=2**32 - 1)
+    recording.mmap(b"/bin/app", 0x1000, 0x1000)
+    recording.sample(ip=kernel + 8, chain=[in_kernel, kernel + 8, in_user, 0x1010])
+    recording.sample(ip=0x1010, chain=[in_user, 0x1010, kernel + 8])
+    [event] = json.loads(replay("--json", recording.save(tmp_path)))["events"]
+    assert {row["object"]: row["events_on_stack"] for row in event["functions"]} == {
+        "[kernel]": 1000, "app": 2000, "unknown": 1000}
+
+
 def test_the_example_recording_of_another_architecture():
     data = ROOT / "tests" / "data"
     scrape = metrics("--binary", data / "riscv-ctr.elf", data / "riscv-ctr.data")

@@ -33,6 +33,23 @@ static uint32_t first_caller(const struct counted_stack *stack, uint64_t ip)
 	return !in_kernel && stack->frames[0] >= KERNEL_HALF ? stack->nr_kernel + 1 : 1;
 }
 
+static void add_caller(const struct builder *builder, const struct counted_sample *counted,
+		       uint32_t index)
+{
+	const struct counted_stack *stack = counted->stack;
+	/*
+	 * A return address may be the first byte of the next function, so step back into the call.
+	 * The first user frame is none: it is where the kernel was entered.
+	 */
+	uint64_t address = stack->frames[index] - (index != stack->nr_kernel);
+
+	/* A process writes its own stack. Naming its guesses would tell it where the kernel is. */
+	if (index >= stack->nr_kernel && address >= KERNEL_HALF)
+		g_array_append_vals(builder->window->locations, &(struct location){}, 1);
+	else
+		add_location(builder, &counted->seen, address);
+}
+
 static void add_sample(const struct builder *builder, const struct counted_sample *counted,
 		       const char *event)
 {
@@ -46,14 +63,9 @@ static void add_sample(const struct builder *builder, const struct counted_sampl
 		.exact = counted->exact,
 	};
 
-	/*
-	 * A return address may be the first byte of the next function, so step back into the call.
-	 * The first user frame is none: it is where the kernel was entered.
-	 */
 	if (stack)
 		for (uint32_t i = first_caller(stack, counted->ip); i < stack->nr_frames; i++)
-			add_location(builder, &counted->seen,
-				     stack->frames[i] - (i != stack->nr_kernel));
+			add_caller(builder, counted, i);
 	sample.depth = builder->window->locations->len - sample.location;
 	g_array_append_val(builder->window->samples, sample);
 }

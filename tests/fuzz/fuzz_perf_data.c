@@ -56,7 +56,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	owned(recording) struct recording *recording = NULL;
 	owned(attribute) struct attribute *attribute = NULL;
 	owned(counts) struct counts *counts = counts_new();
-	owned(summary) struct summary *summary = summary_new(true);
+	owned(summary) struct summary *summary = summary_new();
 	owned(profile) struct profile *profile = profile_new();
 	g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_MD5);
 	struct target target = { .counts = counts };

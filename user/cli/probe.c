@@ -86,18 +86,10 @@ static void print_table(const struct probe *probe)
 
 static void print_json(const struct probe *probe)
 {
-	const struct sources *sources = &probe->plan.sources;
-	json_object *root = json_object_new_object(), *list;
+	json_object *root = json_object_new_object();
 
 	json_set(root, "events", plan_json(&probe->plan));
-	list = json_set(root, "sources", json_object_new_array());
-	for (size_t i = 0; i < sources->nr; i++) {
-		json_object *item = json_append_object(list);
-
-		json_set_text(item, "source", sources->rows[i].name);
-		json_set_text(item, "state", source_state_name(sources->rows[i].state));
-		json_set_text(item, "reason", sources->rows[i].reason);
-	}
+	json_set(root, "sources", sources_json(&probe->plan.sources));
 	json_set(root, "pmus", inventory_json(probe->counts));
 	json_print(root, stdout);
 }

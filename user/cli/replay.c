@@ -139,7 +139,7 @@ static int prepare_output(struct job *job, struct error *error)
 	g_ptr_array_add(job->binaries, NULL);
 	options.binaries = (const char *const *)job->binaries->pdata;
 	if (job->output == OUTPUT_METRICS)
-		job->summary = summary_new(false);
+		job->summary = summary_new();
 	else
 		job->profile = profile_new();
 	if (job->output == OUTPUT_PROFILE)

@@ -16,7 +16,7 @@ static void check_spool(struct manager *manager)
 
 void manager_publish(void *data, const struct window *window)
 {
-	owned(summary) struct summary *summary = summary_new(false);
+	owned(summary) struct summary *summary = summary_new();
 	struct manager *manager = data;
 
 	manager->last_published = now_ns();

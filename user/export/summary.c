@@ -44,14 +44,13 @@ void totals_add(struct totals *sum, const struct totals *totals)
 	}
 }
 
-struct summary *summary_new(bool with_callers)
+struct summary *summary_new(void)
 {
 	struct summary *summary = g_new0(struct summary, 1);
 
 	summary->totals.events = tally_new();
 	for (int tally = 0; tally < NR_TALLIES; tally++)
 		summary->tallies[tally] = tally_new();
-	summary->with_callers = with_callers;
 	return summary;
 }
 
@@ -65,34 +64,14 @@ void summary_free(struct summary *summary)
 	g_free(summary);
 }
 
-/* Adds @row to a tally, under the object and function of a location. Returns the sum. */
-static struct row *add(const struct adder *adder, enum tally tally, uint32_t index, struct row row)
+/* Adds @row to a tally, under the object and function of a location. */
+static void add(const struct adder *adder, enum tally tally, uint32_t index, struct row row)
 {
 	const struct location *location = window_location(adder->window, index);
-	struct row *sum;
 
 	row.labels.object = location->object ? location->object->name : adder->unknown;
 	row.labels.function = location->function ?: adder->unknown;
-	sum = tally_get(adder->summary->tallies[tally], &row.labels);
-	row_add(sum, &row);
-	return sum;
-}
-
-/* A function that is on the stack several times counts once. */
-static void add_callers(const struct adder *adder, const struct window_sample *sample)
-{
-	struct row *rows[MAX_FRAMES + 1];
-
-	for (uint32_t i = 0; i < sample->depth; i++) {
-		uint32_t first = 0;
-
-		rows[i] = add(adder, TALLY_SAMPLES, sample->location + i,
-			      (struct row){ { sample->event, sample->service } });
-		while (rows[first] != rows[i])
-			first++;
-		if (first == i)
-			rows[i]->values[VALUE_ON_STACK] += sample->period;
-	}
+	row_add(tally_get(adder->summary->tallies[tally], &row.labels), &row);
 }
 
 static void add_sample(const struct adder *adder, const struct window_sample *sample)
@@ -107,8 +86,6 @@ static void add_sample(const struct adder *adder, const struct window_sample *sa
 	row_add(tally_get(adder->summary->totals.events, &row.labels), &row);
 	row.labels.service = sample->service;
 	add(adder, TALLY_SAMPLES, sample->location, row);
-	if (adder->summary->with_callers)
-		add_callers(adder, sample);
 }
 
 static void add_branch(const struct adder *adder, const struct window_branch *branch)

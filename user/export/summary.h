@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Windows added up by function: what both the metrics and the report are made from. */
+/* Windows added up by function: what the metrics are made from. */
 #pragma once
 
 #include "export/tally.h"
@@ -24,7 +24,6 @@ enum {
 
 	VALUE_EVENTS = 1, /* TALLY_SAMPLES */
 	VALUE_EXACT,
-	VALUE_ON_STACK,
 
 	VALUE_JUDGED = 1, /* TALLY_BRANCHES: those reported as predicted or not */
 	VALUE_MISPREDICTS,
@@ -54,10 +53,9 @@ void totals_add(struct totals *sum, const struct totals *totals);
 struct summary {
 	struct totals totals;
 	GHashTable *tallies[NR_TALLIES];
-	bool with_callers; /* fill VALUE_ON_STACK, which adds rows that have no samples */
 };
 
-struct summary *summary_new(bool with_callers);
+struct summary *summary_new(void);
 void summary_free(struct summary *summary);
 DEFINE_OWNED(summary)
 

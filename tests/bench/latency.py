@@ -16,6 +16,7 @@ def time_start() -> float:
 
 
 def time_scrape(agent: Agent) -> float:
+    time.sleep(0.1)  # or it would get the text that was made for the scrape before
     start = time.monotonic()
     agent.get("/metrics")
     return time.monotonic() - start

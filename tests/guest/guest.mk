@@ -21,7 +21,7 @@ demo: guest-packages
 	@tests/guest/run riscv64 --copy $(BUILD)/demo/calls --copy tests/guest/agent.sh \
 		--copy tests/guest/demo.sh --append riscv_ctr.max_depth=32 ./demo.sh
 
-test-guests: $(addprefix test-,$(GUESTS))
+test-guests: $(addprefix test-,$(GUESTS) fdo systemd)
 
 test-riscv64: guest-packages
 	$(call GUEST_TESTS,test_runner.py test_kernel_patches.py $(RISCV_TESTS))

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """From the precise fields of a recording to the metrics. test_facts.c covers the decoding."""
 
+import re
 import struct
 
 import perfdata
@@ -72,7 +73,7 @@ def test_data_source_and_weight(tmp_path):
         0, 1]
     assert scrape.sum("memory_samples_total", op="store", level="l1_miss") == 1
     assert not scrape.select("memory_cycles_total", op="store")
-    assert "70000  load  l3" in run(SANITIZED, "replay", tmp_path / "perf.data")
+    assert re.search("70000 +load +l3", run(SANITIZED, "replay", tmp_path / "perf.data"))
 
 
 def test_several_live_events_are_kept_apart(build, watch, cgroup):

@@ -26,9 +26,10 @@ static int check(struct fdo *fdo, struct error *error)
 	const char *path = fdo->file->path, *switcher = find_jump_table(fdo);
 
 	if (fdo->flow->is_kernel && code->machine == EM_RISCV)
-		return fail(error, -ENOTSUP,
-			    "%s is a RISC-V kernel, which BOLT would rewrite like a plain program, and break: use --format=llvm",
-			    path);
+		return fail(
+			error, -ENOTSUP,
+			"%s is a RISC-V kernel, which BOLT would rewrite like a plain program, and break: use --format=llvm",
+			path);
 	if (code->bolt.rewrote_it && !code->bolt.left_translation)
 		return fail(
 			error, -ENOEXEC,

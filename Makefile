@@ -28,6 +28,10 @@ LIB_CFLAGS = $(eval LIB_CFLAGS := \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES))))$(LIB_CFLAGS)
 LIB_LDLIBS = -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -liberty -lm
 
+# It is loaded on demand, and its name depends on the TLS library that it was built with.
+LIBCURL_SONAME = $(shell readelf -d "$$($(CC) -print-file-name=libcurl.so)" | \
+	sed -n 's/.*SONAME.*\[\(.*\)\]/\1/p')
+
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wmissing-prototypes -Wvla -Wno-unused-parameter \
 	-Wno-missing-field-initializers $(if $(WERROR),-Werror)
 USER_CFLAGS = -std=gnu11 -D_GNU_SOURCE -DSKIDLESS_VERSION='"$(VERSION)"' -Iinclude -Iuser \
@@ -94,6 +98,8 @@ $(BUILD)/generated/%.pb-c.c $(BUILD)/generated/%.pb-c.h: %.proto | $(BUILD)/gene
 	$(call say,PROTO)
 	$(Q)$(PROTOC_C) -I$(<D) --c_out=$(@D) $<
 
+$(BUILD)/user/fleet/libcurl.o $(BUILD)/user/fleet/libcurl.tidy: \
+	private USER_CFLAGS += -DLIBCURL_SONAME='"$(LIBCURL_SONAME)"'
 $(BUILD)/user/page/page.o: $(addprefix user/page/page.,html css js)
 $(BUILD)/user/program/program.o: $(BUILD)/generated/skidless.skel.h
 

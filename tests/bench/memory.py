@@ -2,40 +2,23 @@
 """The memory of a group of processes, in which each physical page counts once."""
 
 import collections
-import functools
 import mmap
 import re
 import struct
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from rig import SKIDLESS, descriptors, run
+from rig import descriptors
 
 PRESENT, IS_FILE, FRAME = 1 << 63, 1 << 61, (1 << 55) - 1
 RING_BUFFER = "27"
 
 HEAP = "Heap, stacks and relocated data"
 CODE = "Resident pages of the binary and its libraries"
-OTHERS_CODE = "The same, of libraries that only libcurl and libdw need"
 HELPERS = "Helper processes, beyond those pages"
 KERNEL = "BPF maps and programs, and perf rings"
 PAGE_TABLES = "Page tables"
-PARTS = [HEAP, CODE, OTHERS_CODE, HELPERS, KERNEL, PAGE_TABLES]
-
-
-@functools.cache
-def others_libraries() -> set[Path]:
-    """What the binary loads for the sake of libcurl and libdw, which the daemon never calls."""
-    def loads(path: Path) -> dict[str, Path]:
-        return {name: Path(found).resolve()
-                for name, found in re.findall(r"(\S+) => (/\S+)", run("ldd", path))}
-
-    loaded = loads(SKIDLESS)
-    others = set(loaded.values())
-    for name in re.findall(r"NEEDED.*\[(.*)\]", run("readelf", "-d", SKIDLESS)):
-        if name in loaded and not name.startswith(("libcurl", "libdw")):
-            others -= {loaded[name], *loads(loaded[name]).values()}
-    return others
+PARTS = [HEAP, CODE, HELPERS, KERNEL, PAGE_TABLES]
 
 
 def mappings(pid: int) -> Iterator[tuple[int, int, str]]:
@@ -74,10 +57,9 @@ def measure(main: int, pids: Iterable[int]) -> collections.Counter[str]:
                 parts[KERNEL] += end - start
             if name.endswith(("[perf_event]", "bpf-map", "[vsyscall]")):
                 continue
-            code = OTHERS_CODE if Path(name) in others_libraries() else CODE
             for entry in resident_pages(pid, start, end):
                 if entry & FRAME not in seen:
                     seen.add(entry & FRAME)
-                    parts[code if entry & IS_FILE else HEAP if pid == main else HELPERS] += (
+                    parts[CODE if entry & IS_FILE else HEAP if pid == main else HELPERS] += (
                         mmap.PAGESIZE)
     return parts

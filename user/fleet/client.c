@@ -2,8 +2,7 @@
 #include "fleet/client.h"
 
 #include "base/token.h"
-
-#include <curl/curl.h>
+#include "fleet/libcurl.h"
 
 #define MAX_BODY (256 * MIB)
 
@@ -30,18 +29,20 @@ int client_new(const struct client_options *options, struct client **result, str
 {
 	const char *const files[] = { options->tls_ca, options->tls_cert, options->tls_key };
 	struct client client = { *options };
+	int r = libcurl_load(error);
 
+	if (r < 0)
+		return r;
 	for (size_t i = 0; i < G_N_ELEMENTS(files); i++)
 		if (files[i] && access(files[i], R_OK) < 0)
 			return fail_errno(error, "cannot read %s: %m", files[i]);
 	if (options->token_file) {
-		int r = token_read("token-file", options->token_file, &client.token, error);
-
+		r = token_read("token-file", options->token_file, &client.token, error);
 		if (r < 0)
 			return r;
 	}
-	curl_global_init(CURL_GLOBAL_DEFAULT);
-	client.multi = curl_multi_init();
+	curl.global_init(CURL_GLOBAL_DEFAULT);
+	client.multi = curl.multi_init();
 	*result = g_memdup2(&client, sizeof(client));
 	return 0;
 }
@@ -49,8 +50,8 @@ int client_new(const struct client_options *options, struct client **result, str
 static void transfer_free(struct transfer *transfer)
 {
 	g_queue_remove(&transfer->client->transfers, transfer);
-	curl_multi_remove_handle(transfer->client->multi, transfer->easy);
-	curl_easy_cleanup(transfer->easy);
+	curl.multi_remove_handle(transfer->client->multi, transfer->easy);
+	curl.easy_cleanup(transfer->easy);
 	g_clear_pointer(&transfer->body, g_byte_array_unref);
 	g_free(transfer);
 }
@@ -61,8 +62,8 @@ void client_free(struct client *client)
 		return;
 	while (client->transfers.head)
 		transfer_free(client->transfers.head->data);
-	curl_multi_cleanup(client->multi);
-	curl_global_cleanup();
+	curl.multi_cleanup(client->multi);
+	curl.global_cleanup();
 	g_free(client->token);
 	g_free(client);
 }
@@ -81,34 +82,34 @@ void client_get(struct client *client, const char *url, answer_handler handler, 
 {
 	long patience = (long)((client->options.patience + NS_PER_SEC - 1) / NS_PER_SEC);
 	struct transfer *transfer = g_new(struct transfer, 1);
-	CURL *easy = curl_easy_init();
+	CURL *easy = curl.easy_init();
 
 	*transfer = (struct transfer){ client, easy, g_byte_array_new(), handler, data };
-	curl_easy_setopt(easy, CURLOPT_URL, url);
-	curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
-	curl_easy_setopt(easy, CURLOPT_USERAGENT, "skidless/" SKIDLESS_VERSION);
-	curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "gzip");
-	curl_easy_setopt(easy, CURLOPT_PRIVATE, transfer);
-	curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer->failure);
-	curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_bytes);
-	curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
-	curl_easy_setopt(easy, CURLOPT_MAXFILESIZE_LARGE, (curl_off_t)MAX_BODY);
-	curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, patience);
-	curl_easy_setopt(easy, CURLOPT_LOW_SPEED_LIMIT, 1L);
-	curl_easy_setopt(easy, CURLOPT_LOW_SPEED_TIME, patience);
-	curl_easy_setopt(easy, CURLOPT_TIMEOUT, MAX_SECONDS);
-	curl_easy_setopt(easy, CURLOPT_SSLCERT, client->options.tls_cert);
-	curl_easy_setopt(easy, CURLOPT_SSLKEY, client->options.tls_key);
+	curl.easy_setopt(easy, CURLOPT_URL, url);
+	curl.easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
+	curl.easy_setopt(easy, CURLOPT_USERAGENT, "skidless/" SKIDLESS_VERSION);
+	curl.easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "gzip");
+	curl.easy_setopt(easy, CURLOPT_PRIVATE, transfer);
+	curl.easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer->failure);
+	curl.easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_bytes);
+	curl.easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
+	curl.easy_setopt(easy, CURLOPT_MAXFILESIZE_LARGE, (curl_off_t)MAX_BODY);
+	curl.easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, patience);
+	curl.easy_setopt(easy, CURLOPT_LOW_SPEED_LIMIT, 1L);
+	curl.easy_setopt(easy, CURLOPT_LOW_SPEED_TIME, patience);
+	curl.easy_setopt(easy, CURLOPT_TIMEOUT, MAX_SECONDS);
+	curl.easy_setopt(easy, CURLOPT_SSLCERT, client->options.tls_cert);
+	curl.easy_setopt(easy, CURLOPT_SSLKEY, client->options.tls_key);
 	if (client->options.tls_ca) {
-		curl_easy_setopt(easy, CURLOPT_CAINFO, client->options.tls_ca);
-		curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
+		curl.easy_setopt(easy, CURLOPT_CAINFO, client->options.tls_ca);
+		curl.easy_setopt(easy, CURLOPT_CAPATH, NULL);
 	}
 	if (client->token) {
-		curl_easy_setopt(easy, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
-		curl_easy_setopt(easy, CURLOPT_XOAUTH2_BEARER, client->token);
+		curl.easy_setopt(easy, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
+		curl.easy_setopt(easy, CURLOPT_XOAUTH2_BEARER, client->token);
 	}
 	g_queue_push_tail(&client->transfers, transfer);
-	curl_multi_add_handle(client->multi, easy);
+	curl.multi_add_handle(client->multi, easy);
 }
 
 /* An agent says why in one line of plain text. */
@@ -130,12 +131,12 @@ static void finish(struct transfer *transfer, CURLcode code)
 	struct answer answer = {};
 
 	if (code == CURLE_OK)
-		curl_easy_getinfo(transfer->easy, CURLINFO_RESPONSE_CODE, &answer.status);
+		curl.easy_getinfo(transfer->easy, CURLINFO_RESPONSE_CODE, &answer.status);
 	if (code == CURLE_WRITE_ERROR || code == CURLE_FILESIZE_EXCEEDED)
 		error_set(&answer.error, "the reply is over 256 MiB");
 	else if (code != CURLE_OK)
 		error_set(&answer.error, "%s",
-			  transfer->failure[0] ? transfer->failure : curl_easy_strerror(code));
+			  transfer->failure[0] ? transfer->failure : curl.easy_strerror(code));
 	else if (answer.status != 200)
 		explain_status(transfer, &answer);
 	else
@@ -152,12 +153,12 @@ bool client_wait(struct client *client, int fd)
 	const CURLMsg *message;
 	int unused;
 
-	curl_multi_poll(client->multi, &also, fd >= 0, 100, NULL);
-	curl_multi_perform(client->multi, &unused);
-	while ((message = curl_multi_info_read(client->multi, &unused))) {
+	curl.multi_poll(client->multi, &also, fd >= 0, 100, NULL);
+	curl.multi_perform(client->multi, &unused);
+	while ((message = curl.multi_info_read(client->multi, &unused))) {
 		void *transfer;
 
-		curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &transfer);
+		curl.easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &transfer);
 		finish(transfer, message->data.result);
 	}
 	return client->transfers.length;

@@ -60,7 +60,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	owned(profile) struct profile *profile = profile_new();
 	g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_MD5);
 	struct target target = { .counts = counts };
-	struct replay replay = { { on_change, &target }, on_sample, &slot, .data = &target };
+	struct replay replay = {
+		.sideband = { on_change, &target },
+		.on_sample = on_sample,
+		.slot = &slot,
+		.data = &target,
+	};
 	struct error error = {};
 	struct window *window;
 

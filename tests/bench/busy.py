@@ -30,6 +30,7 @@ class Result:
     running_ms: float  # the daemon and its helpers, after their start
     bpf_ms: float
     total_ms: float
+    steady_ms: float  # of a whole run at the pace after the first scrape, when kallsyms is read
     perf_ms: float
     bpftrace_ms: float
     memory: collections.Counter[str]
@@ -79,10 +80,13 @@ def measure(programs: list[Path], frequency: int, seconds: float) -> Result:
             start_ms = ours.cpu_ms()
             for process in load.started:
                 process.send_signal(signal.SIGCONT)
+            spent = []
             for _ in range(SCRAPES):
                 churn(load, seconds / SCRAPES)
                 scrape = agent.scrape()
-            running_ms, in_bpf = ours.cpu_ms() - start_ms, bpf_ms([agent.pid])
+                spent.append((ours.cpu_ms(), bpf_ms([agent.pid])))
+            running_ms, in_bpf = spent[-1][0] - start_ms, spent[-1][1]
+            steady_ms = (sum(spent[-1]) - sum(spent[0])) * SCRAPES / (SCRAPES - 1)
             tracer_in_bpf = bpf_ms([tracer.pid])
             for process in load.started:
                 process.kill()
@@ -96,8 +100,8 @@ def measure(programs: list[Path], frequency: int, seconds: float) -> Result:
         assert "step_0" in report and "step_0" in scrape.text
         assert "step_0" in (directory / "bpftrace.log").read_text(errors="replace")
         return Result(scrape.sum("samples_total"), start_ms, running_ms, in_bpf,
-                      ours.cpu_ms() + in_bpf, perf.cpu_ms(), bpftrace.cpu_ms() + tracer_in_bpf,
-                      parts, tracer_memory)
+                      ours.cpu_ms() + in_bpf, steady_ms, perf.cpu_ms(),
+                      bpftrace.cpu_ms() + tracer_in_bpf, parts, tracer_memory)
 
 
 def main() -> None:
@@ -110,11 +114,13 @@ def main() -> None:
     print_table(f"CPU time in {seconds} s, on {machine()}:", ["ms", *results], zip(
         ["Samples", "skidless: start", "skidless: daemon and parser, running", "skidless: BPF",
          "**skidless, in all**", "`perf record -g` and `perf report`", "bpftrace",
-         "perf / skidless", "bpftrace / skidless", "skidless after its start, of the host"],
+         "perf / skidless", "bpftrace / skidless", "skidless once ready, of the host",
+         "The same, after the first scrape"],
         *([*(f"{figure:,.0f}" for figure in (it.samples, it.start_ms, it.running_ms, it.bpf_ms,
                                              it.total_ms, it.perf_ms, it.bpftrace_ms)),
            f"{it.perf_ms / it.total_ms:.1f}", f"{it.bpftrace_ms / it.total_ms:.1f}",
-           f"{(it.running_ms + it.bpf_ms) / host_ms:.3%}"] for it in results.values())))
+           f"{(it.running_ms + it.bpf_ms) / host_ms:.3%}", f"{it.steady_ms / host_ms:.3%}"]
+          for it in results.values())))
     print_table("Memory at the end of those runs:", ["MB", *results], zip(
         [*memory.PARTS, "**skidless, in all**", "bpftrace"],
         *([f"{size / MB:.1f}" for size in (*(it.memory[part] for part in memory.PARTS),

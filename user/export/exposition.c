@@ -1,48 +1,67 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "export/exposition.h"
 
-#include <inttypes.h>
 #include <sys/resource.h>
+
+#define MAX_DIGITS 20 /* of a uint64_t */
 
 void expose_family(GString *out, const char *name, const char *type, const char *help)
 {
 	g_string_append_printf(out, "# HELP %s %s\n# TYPE %s %s\n", name, help, name, type);
 }
 
-static void append_escaped(GString *out, const char *text)
+static char *put_escaped(char *at, const char *text)
 {
 	for (;;) {
 		size_t plain = strcspn(text, "\\\"\n");
 
-		g_string_append_len(out, text, (gssize)plain);
+		at = mempcpy(at, text, plain);
 		text += plain;
 		if (!*text)
-			return;
-		g_string_append_c(out, '\\');
-		g_string_append_c(out, *text == '\n' ? 'n' : *text);
+			return at;
+		*at++ = '\\';
+		*at++ = (char)(*text == '\n' ? 'n' : *text);
 		text++;
 	}
 }
 
+static char *put_number(char *at, uint64_t value)
+{
+	char digits[MAX_DIGITS], *end = digits + sizeof(digits), *first = end;
+
+	do
+		*--first = (char)('0' + value % 10);
+	while (value /= 10);
+	return mempcpy(at, first, end - first);
+}
+
+/* Nearly all of a scrape's time is spent here, so the line is written into room made once. */
 void expose_count(GString *out, const char *name, const struct label *labels, size_t nr_labels,
 		  uint64_t value)
 {
-	char number[32];
+	size_t start = out->len, room = strlen(name) + strlen("} \n") + MAX_DIGITS;
 	bool any = false;
+	char *at;
 
-	g_string_append(out, name);
+	for (size_t i = 0; i < nr_labels; i++)
+		if (labels[i].value)
+			room += strlen(labels[i].name) + strlen(",=\"\"") +
+				2 * strlen(labels[i].value);
+	g_string_set_size(out, start + room);
+
+	at = stpcpy(out->str + start, name);
 	for (size_t i = 0; i < nr_labels; i++) {
 		if (!labels[i].value)
 			continue;
-		g_string_append_c(out, any ? ',' : '{');
-		g_string_append(out, labels[i].name);
-		g_string_append(out, "=\"");
-		append_escaped(out, labels[i].value);
-		g_string_append_c(out, '"');
+		*at++ = any ? ',' : '{';
+		at = stpcpy(stpcpy(at, labels[i].name), "=\"");
+		at = put_escaped(at, labels[i].value);
+		*at++ = '"';
 		any = true;
 	}
-	snprintf(number, sizeof(number), "%s %" PRIu64 "\n", any ? "}" : "", value);
-	g_string_append(out, number);
+	at = put_number(stpcpy(at, any ? "} " : " "), value);
+	*at++ = '\n';
+	g_string_truncate(out, at - out->str);
 }
 
 static void expose_own(GString *out, const char *name, const char *help, double value)

@@ -30,7 +30,7 @@ class Result:
     running_ms: float  # the daemon and its helpers, after their start
     bpf_ms: float
     total_ms: float
-    steady_ms: float  # of a whole run at the pace after the first scrape, when kallsyms is read
+    steady_ms: float  # of a whole run at the pace after the first scrape
     perf_ms: float
     bpftrace_ms: float
     memory: collections.Counter[str]

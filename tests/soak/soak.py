@@ -2,12 +2,14 @@
 """Runs the daemon under churn and scraping, and fails if its memory or descriptors keep growing."""
 
 import argparse
+import contextlib
 import os
 import re
 import shutil
 import statistics
 import sys
 import time
+from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,10 +34,21 @@ class Reading(NamedTuple):
     series: float
 
 
+def bystanders_files(pids: list[int]) -> set[str]:
+    """The agent holds every file that any process has mapped, whatever its filters say."""
+    files: set[str] = set()
+    for maps in Path("/proc").glob("[0-9]*/maps"):
+        if int(maps.parent.name) not in pids:
+            with contextlib.suppress(OSError):
+                files.update(re.findall(r" r.x. .*? (/.*)", maps.read_text(errors="replace")))
+    return files
+
+
 def read(agent: Agent, pids: list[int]) -> Reading:
+    held = Counter(os.readlink(link) for pid in pids for link in Path(f"/proc/{pid}/fd").iterdir())
     memory = sum(int(size) for pid in pids for size in re.findall(
         r"^(?:RssAnon|VmSwap):\s+(\d+)", Path(f"/proc/{pid}/status").read_text(), re.M))
-    return Reading(1024 * memory, sum(len(os.listdir(f"/proc/{pid}/fd")) for pid in pids),
+    return Reading(1024 * memory, (held - Counter(bystanders_files(pids))).total(),
                    len(re.findall(r"^\w", agent.get("/metrics"), re.M)))
 
 
@@ -58,7 +71,7 @@ def soak(seconds: int) -> list[Reading]:
             for second in range(seconds):
                 churn(load, program, second)
                 time.sleep(max(0, start + second + 1 - time.monotonic()))
-                # A spare parser may end between the listing and the reading.
+                # A spare parser may end, or a file be closed, between the listing and the reading.
                 try:
                     readings.append(read(agent, ours.pids()))
                 except (FileNotFoundError, ProcessLookupError):

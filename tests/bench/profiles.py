@@ -72,7 +72,7 @@ def time_merges(scratch: Path, windows: list[Path]) -> None:
     for index, window in enumerate(windows):
         run(HELPER, "copy", window, *copies[index::len(windows)], cwd=scratch)
 
-    print(f"\n{'Windows':>8}{'Keys':>8}{'CPU s':>8}{'ms each':>9}{'Peak RSS, MB':>14}")
+    print(f"\n{'Windows':>8}{'Keys':>8}{'CPU s':>8}{'ms each':>9}{'Peak RSS, MiB':>14}")
     costs = []
     for count in COUNTS:
         tries = [run(HELPER, "cost", SKIDLESS, "merge", "-o", "sum.skid", *copies[:count],

@@ -159,7 +159,8 @@ def test_profiles_are_kept_in_the_state_directory(guest):
     assert_names(guest, "kept", "spin 1000000", function="in_spin")
     guest.run("systemctl restart skidless")
     assert guest.run("stat -c '%U %a' /var/lib/skidless") == "skidless 700\n"
-    assert "in_spin" in guest.run("skidless merge -o all /var/lib/skidless/*; skidless report all")
+    assert "in_spin" in guest.run("skidless merge -o all /var/lib/skidless; "
+                                  "skidless report --service kept.service all")
 
 
 def test_the_documented_drop_in_does_without_sys_admin(guest):

@@ -177,7 +177,7 @@ def test_call_chain_and_registers_are_the_interrupts(guest: Guest) -> None:
 
 def test_branch_stack_comes_along(guest: Guest) -> None:
     found = spinning(guest, guest.samples("branches"))
-    assert min(sample.branches for sample in found) > 0
+    assert min(len(sample.branches) for sample in found) > 0
 
 
 @pytest.mark.parametrize("name", ["level-2", "user", "user-only", "kernel-only"])

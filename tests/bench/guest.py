@@ -25,7 +25,7 @@ def measure(programs: list[Path], seconds: int, frequency: int) -> list[str]:
 
 
 def main() -> None:
-    seconds, frequencies = (2, [999]) if is_trial(__doc__) else (15, [99, 999])
+    seconds, frequencies = (2, [999]) if is_trial(__doc__) else (5, [99, 999])
     with scratch() as directory:
         programs = build_busy(directory, 10, [GUEST / "cc", "riscv64"])
         print_table(f"Millions of instructions in {seconds} s of a guest with one CPU:",

@@ -49,11 +49,12 @@ report() {
 head -c 8 /dev/zero >counter
 for program in busy?; do
 	for _ in 1 2 3 4 5; do
-		nice -n 19 "./$program" -c counter >/dev/null &
+		"./$program" -c counter >/dev/null &
+		renice 19 -p $!
 	done
 done
 while :; do
-	nice -n 19 ./busy0 -c counter -n 10 >/dev/null &
+	./busy0 -c counter -n 10 >/dev/null &
 	sleep 0.1
 done &
 sleep 1

@@ -9,7 +9,7 @@
 #include "sample.h"
 
 #define CGROUP_SLOTS  64
-#define CONTEXT_SLOTS 128
+#define CONTEXT_SLOTS 256
 #define SAMPLE_SLOTS  1024
 #define BRANCH_SLOTS  8192
 

@@ -101,7 +101,8 @@ $(BUILD)/generated/%.pb-c.c $(BUILD)/generated/%.pb-c.h: %.proto | $(BUILD)/gene
 $(BUILD)/user/fleet/libcurl.o $(BUILD)/user/fleet/libcurl.tidy: \
 	private USER_CFLAGS += -DLIBCURL_SONAME='"$(LIBCURL_SONAME)"'
 $(BUILD)/user/page/page.o: $(addprefix user/page/page.,html css js)
-$(BUILD)/user/program/program.o: $(BUILD)/generated/skidless.skel.h
+$(BUILD)/user/program/program.o: $(addprefix $(BUILD)/generated/,live.skel.h replay.skel.h)
+$(BUILD)/user/program/queries.o: $(BUILD)/generated/queries.skel.h
 
 $(BUILD)/%.bpf.o: %.bpf.c Makefile $(BUILD)/generated/vmlinux.h
 	$(call say,BPF)
@@ -114,7 +115,7 @@ define skeleton
 	$(Q)$(BPFTOOL) gen skeleton $< name $(basename $(basename $(@F)))_bpf > $@
 endef
 
-$(BUILD)/generated/skidless.skel.h: $(BUILD)/bpf/skidless.bpf.o
+$(BUILD)/generated/%.skel.h: $(BUILD)/bpf/%.bpf.o
 	$(skeleton)
 
 # The first step of every build, and so the place to say what is missing.

@@ -4,7 +4,6 @@
 
 #include "addresses.h"
 #include "branches.h"
-#include "cgroup.h"
 #include "precise.h"
 #include "stale.h"
 
@@ -12,44 +11,36 @@
 #define sample_has(sample, flag) ((settings.features & (flag)) && ((sample)->flags & (flag)))
 
 /*
- * Counts the sample in @slot of the samples map into the tables of @cpu. It takes numbers because
- * that is all that a global function can take before Linux 5.12. @cgroup is the kernel's address of
- * the sample's cgroup, or 0 in a replay.
+ * Counts @sample, which is in @slot of the samples map. Without @has_cgroup, the ring had no room
+ * for the path of its cgroup.
  */
-__noinline int account(__u32 slot, __u32 cpu, __u64 cgroup)
+static __always_inline void account(const struct skid_ledger *ledger, __u32 slot,
+				    struct skid_sample *sample, bool has_cgroup)
 {
-	__u32 key = slot;
-	struct skid_sample *sample = bpf_map_lookup_elem(&samples, &key);
-	struct skid_ledger ledger;
 	struct skid_stamp stamp;
 
-	if (!sample || !ledger_open(&ledger, cpu))
-		return 0;
-
 	if (sample_has(sample, SAMPLE_IBS_OP) && ibs_rip_is_invalid(sample)) {
-		ledger.bank->drops[DROP_SAMPLE_INVALID_IP]++;
-		return 0;
+		ledger->bank->drops[DROP_SAMPLE_INVALID_IP]++;
+		return;
 	}
 	if (sample_has(sample, SAMPLE_CALL_STACK))
 		records_to_frames(slot);
 	if (sample_has(sample, SAMPLE_STALE_TAIL)) {
 		__u32 returned = sample->nr_branches;
 
-		cut_stale_tail(slot, cpu);
-		ledger.bank->drops[DROP_BRANCH_STALE] += returned - sample->nr_branches;
+		cut_stale_tail(slot, ledger->cpu);
+		ledger->bank->drops[DROP_BRANCH_STALE] += returned - sample->nr_branches;
 	}
 
-	if ((cgroup && !cgroup_announce(&ledger, sample->context.cgroup, cgroup)) ||
-	    !context_stamp(&ledger, sample, &stamp)) {
-		ledger.bank->drops[DROP_SAMPLE_RING_FULL]++;
-		ledger.bank->drops[DROP_BRANCH_RING_FULL] += sample->nr_branches;
-		return 0;
+	if (!has_cgroup || !context_stamp(ledger, sample, &stamp)) {
+		ledger->bank->drops[DROP_SAMPLE_RING_FULL]++;
+		ledger->bank->drops[DROP_BRANCH_RING_FULL] += sample->nr_branches;
+		return;
 	}
 
-	count_address(&ledger, slot, sample, &stamp);
+	count_address(ledger, slot, sample, &stamp);
 	if (sample_has(sample, SAMPLE_HAS_FACTS))
-		count_facts(&ledger, slot, sample, &stamp);
+		count_facts(ledger, slot, sample, &stamp);
 	if (settings.max_branches)
-		count_branches(&ledger, sample, &stamp);
-	return 0;
+		count_branches(ledger, sample, &stamp);
 }

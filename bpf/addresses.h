@@ -10,7 +10,7 @@
  */
 __noinline int hash_stack(__u32 slot)
 {
-	struct skid_sample *sample = bpf_map_lookup_elem(&samples, &slot);
+	struct skid_sample *sample = sample_in(slot);
 	__u64 hash, nr;
 
 	if (!sample)
@@ -28,7 +28,7 @@ __noinline int hash_stack(__u32 slot)
 /* Makes the records of a recorder in call-stack mode the user frames of the stack. */
 __noinline int records_to_frames(__u32 slot)
 {
-	struct skid_sample *sample = bpf_map_lookup_elem(&samples, &slot);
+	struct skid_sample *sample = sample_in(slot);
 	struct skid_stack *stack;
 	__u64 nr;
 

@@ -64,6 +64,12 @@ struct {
 	__uint(value_size, sizeof(__u32));
 } rings SEC(".maps");
 
+/* Before Linux 5.12 a global function can take only numbers, so a sample is passed by its slot. */
+static __always_inline struct skid_sample *sample_in(__u32 slot)
+{
+	return bpf_map_lookup_elem(&samples, &slot);
+}
+
 /* Where one sample is counted. Looked up once, since user space may swap banks at any time. */
 struct skid_ledger {
 	struct skid_bank *bank;

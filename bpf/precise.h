@@ -9,7 +9,7 @@
 /* Sets the sample's facts, to 0 if it has none, and its latencies. */
 __noinline int decode_facts(__u32 slot)
 {
-	struct skid_sample *sample = bpf_map_lookup_elem(&samples, &slot);
+	struct skid_sample *sample = sample_in(slot);
 	__u64 latency, bucket = 0;
 
 	if (!sample)

@@ -23,7 +23,7 @@ static __always_inline __u64 record_difference(const struct skid_branch_record *
 __noinline int cut_stale_tail(__u32 slot, __u32 cpu)
 {
 	struct skid_scratch *scratch = bpf_map_lookup_elem(&scratches, &cpu);
-	struct skid_sample *sample = bpf_map_lookup_elem(&samples, &slot);
+	struct skid_sample *sample = sample_in(slot);
 	__u64 nr, changed = 0;
 
 	if (!sample || !scratch)

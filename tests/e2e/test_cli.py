@@ -97,11 +97,13 @@ def test_no_privilege(commands):
         assert_refused(result, 1, "no privilege", "root", "CAP_BPF")
 
 
-def test_no_btf(commands):
-    for command in commands:
-        result = attempt("unshare", "--mount", "sh", "-c",
-                         'mount -t tmpfs tmpfs /sys/kernel/btf && exec "$@"', "sh", *command)
-        assert_refused(result, 1, "no BTF", "CONFIG_DEBUG_INFO_BTF")
+def test_only_sampling_needs_btf(commands):
+    *sampling, replay = ([
+        "unshare", "--mount", "sh", "-c", 'mount -t tmpfs tmpfs /sys/kernel/btf && exec "$@"', "sh",
+        *command] for command in commands)
+    for command in sampling:
+        assert_refused(attempt(*command), 1, "no BTF", "CONFIG_DEBUG_INFO_BTF")
+    assert run(*replay) == run(*commands[-1])
 
 
 def test_a_full_disk_is_an_error(commands):

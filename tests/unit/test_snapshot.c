@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "program/program.h"
+#include "program/queries.h"
 #include "unit.h"
 
 #include <bpf/libbpf.h>
@@ -15,7 +15,7 @@ static void the_check_reaches_the_driver(void **state)
 		print_message("this kernel has no bpf_get_branch_snapshot\n");
 		skip();
 	}
-	if (program_check_snapshot(true, &error) < 0)
+	if (query_snapshot(true, &error) < 0)
 		assert_contains(error.text, "the PMU driver takes no branch snapshots");
 }
 

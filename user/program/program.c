@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "program/program.h"
 
+#include "live.skel.h"
+#include "program/loading.h"
 #include "program/privileges.h"
-#include "skidless.skel.h"
+#include "replay.skel.h"
 
 #include <bpf/bpf.h>
 #include <malloc.h>
 #include <sys/mman.h>
-#include <sys/utsname.h>
 
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
 
@@ -20,48 +21,33 @@ G_STATIC_ASSERT(REPLAY_BATCH *
 			(sizeof(struct skid_stack) + sizeof(struct skid_branch_message) + 256) <
 		REPLAY_RING_SIZE);
 
-__attribute__((format(printf, 2, 0))) static int print_libbpf(enum libbpf_print_level level,
-							      const char *format, va_list args)
+static int open_object(struct program *program, bool replay, struct error *error)
 {
-	return level != LIBBPF_DEBUG && getenv("SKIDLESS_DEBUG") ? vfprintf(stderr, format, args) :
-								   0;
-}
+	LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "skidless");
+	size_t size;
+	const void *elf = replay ? replay_bpf__elf_bytes(&size) : live_bpf__elf_bytes(&size);
 
-static int load_failed(int r, const char *step, struct error *error)
-{
-	struct utsname system = {};
-
-	if (r == -EPERM)
-		return fail(
-			error, r,
-			"no privilege to use BPF: run as root, or with CAP_BPF and CAP_PERFMON");
-	uname(&system);
-	return fail(
-		error, r,
-		"cannot %s on Linux %s (%s): it takes 5.10 or later, and SKIDLESS_DEBUG=1 shows the kernel's log",
-		step, system.release, strerror(-r));
-}
-
-/* Opens the object with no program chosen yet. */
-static int open_skeleton(struct skidless_bpf **result, struct error *error)
-{
-	struct skidless_bpf *skeleton;
-	struct bpf_program *entry;
-
-	if (access(KERNEL_BTF, R_OK) < 0)
+	if (!replay && access(KERNEL_BTF, R_OK) < 0)
 		return fail_errno(
 			error,
 			"the kernel offers no BTF (%s: %m): mount sysfs, or boot a kernel built with CONFIG_DEBUG_INFO_BTF=y",
 			KERNEL_BTF);
 
-	libbpf_set_print(print_libbpf);
-	skeleton = skidless_bpf__open();
-	if (!skeleton)
-		return load_failed(negative_errno(), "open the BPF programs", error);
-	bpf_object__for_each_program(entry, skeleton->obj)
-		bpf_program__set_autoload(entry, false);
-	*result = skeleton;
-	return 0;
+	loading_set_log();
+	program->object = bpf_object__open_mem(elf, size, &options);
+	return program->object ? 0 :
+				 loading_failed(negative_errno(), "open the BPF programs", error);
+}
+
+/* Both objects have the maps of bpf/maps.h, so those are found by name and not by skeleton. */
+static struct bpf_map *map_named(const struct program *program, const char *name)
+{
+	return bpf_object__find_map_by_name(program->object, name);
+}
+
+static int fd_of(const struct program *program, const char *name)
+{
+	return bpf_map__fd(map_named(program, name));
 }
 
 static size_t banks_size(const struct program *program)
@@ -119,7 +105,7 @@ static int create_inner_maps(struct program *program, size_t ring_size)
  */
 static int install_rings(struct program *program)
 {
-	int map = bpf_map__fd(program->skeleton->maps.rings);
+	int map = fd_of(program, "rings");
 	g_autofree __u32 *cpus = g_new(__u32, program->nr_cpus);
 	__u32 count = program->nr_cpus;
 	int r = 0;
@@ -150,40 +136,52 @@ static struct program *program_new(const struct program_options *options)
 	return program;
 }
 
-static int load_entry(struct program *program, const struct program_options *options)
+/* Loads the object, whose own maps have their sizes by now. */
+static int load_object(struct program *program, struct skid_settings settings)
 {
-	struct skidless_bpf *skeleton = program->skeleton;
-	struct skid_settings *settings = &skeleton->rodata->settings;
-	struct bpf_program *entry =
-		options->replay ? skeleton->progs.on_replay : skeleton->progs.on_overflow;
-	struct bpf_map *overflows = skeleton->maps.overflows;
 	int r;
 
-	*settings = options->settings;
-	settings->sample_mask = program->sample_slots - 2;
-	settings->branch_mask = program->branch_slots ? program->branch_slots - 2 : 0;
-	settings->ring_wakeup = options->replay ? UINT64_MAX : LIVE_RING_SIZE / 2;
+	settings.sample_mask = program->sample_slots - 2;
+	settings.branch_mask = program->branch_slots ? program->branch_slots - 2 : 0;
+	bpf_map__set_max_entries(map_named(program, "scratches"), program->nr_cpus);
+	bpf_map__set_max_entries(map_named(program, "rings"), program->nr_cpus);
+	bpf_map__set_inner_map_fd(map_named(program, "rings"), program->ring_fds[0]);
+	bpf_map__set_inner_map_fd(map_named(program, "active_bank"), program->banks[0].fd);
 
-	bpf_program__set_autoload(entry, true);
-	bpf_map__set_max_entries(skeleton->maps.samples,
-				 options->replay ? REPLAY_BATCH : program->nr_cpus);
-	bpf_map__set_max_entries(skeleton->maps.scratches, program->nr_cpus);
-	bpf_map__set_max_entries(skeleton->maps.event_numbers,
-				 program->nr_cpus * MAX_SAMPLED_EVENTS);
-	bpf_map__set_max_entries(overflows, program->nr_cpus * MAX(settings->nr_events, 1));
-	bpf_map__set_max_entries(skeleton->maps.rings, program->nr_cpus);
-	bpf_map__set_inner_map_fd(skeleton->maps.active_bank, program->banks[0].fd);
-	bpf_map__set_inner_map_fd(skeleton->maps.rings, program->ring_fds[0]);
-
-	r = skidless_bpf__load(skeleton);
+	r = bpf_map__set_initial_value(map_named(program, ".rodata"), &settings, sizeof(settings));
+	r = r ?: bpf_object__load(program->object);
 	if (r < 0)
 		return r;
-	program->entry_fd = bpf_program__fd(entry);
-	program->filter = &skeleton->bss->filter;
-	if (options->replay)
-		return map_memory(bpf_map__fd(skeleton->maps.samples), BATCH_SIZE, &program->batch);
-	program->overflows_size = bpf_map__max_entries(overflows) * sizeof(*program->overflows);
-	return map_memory(bpf_map__fd(overflows), program->overflows_size, &program->overflows);
+	program->entry_fd = bpf_program__fd(bpf_object__next_program(program->object, NULL));
+	program->active_bank_fd = fd_of(program, "active_bank");
+	return 0;
+}
+
+static int load_replay(struct program *program, struct skid_settings settings)
+{
+	settings.ring_wakeup = UINT64_MAX;
+	bpf_map__set_max_entries(map_named(program, "samples"), REPLAY_BATCH);
+	return load_object(program, settings) ?:
+		       map_memory(fd_of(program, "samples"), BATCH_SIZE, &program->batch);
+}
+
+static int load_live(struct program *program, struct skid_settings settings)
+{
+	unsigned int nr_books = program->nr_cpus * MAX(settings.nr_events, 1);
+	int r;
+
+	settings.ring_wakeup = LIVE_RING_SIZE / 2;
+	program->overflows_size = nr_books * sizeof(*program->overflows);
+	bpf_map__set_max_entries(map_named(program, "samples"), program->nr_cpus);
+	bpf_map__set_max_entries(map_named(program, "overflows"), nr_books);
+	bpf_map__set_max_entries(map_named(program, "event_numbers"),
+				 program->nr_cpus * MAX_SAMPLED_EVENTS);
+
+	r = load_object(program, settings);
+	r = r ?: map_memory(fd_of(program, ".bss"), sizeof(*program->filter), &program->filter);
+	return r     ?:
+		       map_memory(fd_of(program, "overflows"), program->overflows_size,
+				  &program->overflows);
 }
 
 /* On RISC-V, where the JIT is off by default, interpreting these programs has crashed Linux 6.12.
@@ -209,21 +207,21 @@ int program_load(const struct program_options *options, struct program **result,
 	with_privilege(PRIVILEGE_PROGRAMS);
 	int r;
 
-	r = open_skeleton(&program->skeleton, error);
+	r = open_object(program, options->replay, error);
 	if (r < 0)
 		return r;
 	r = create_inner_maps(program, options->replay ? REPLAY_RING_SIZE : LIVE_RING_SIZE);
 	if (r < 0)
-		return load_failed(r, "create the BPF maps", error);
-	r = load_entry(program, options);
+		return loading_failed(r, "create the BPF maps", error);
+	r = (options->replay ? load_replay : load_live)(program, options->settings);
 	if (r < 0)
-		return load_failed(r, "load the BPF programs", error);
+		return loading_failed(r, "load the BPF programs", error);
 	r = check_compiled(program, error);
 	if (r < 0)
 		return r;
 	r = install_rings(program);
 	if (r < 0)
-		return load_failed(r, "install the BPF rings", error);
+		return loading_failed(r, "install the BPF rings", error);
 	r = program_activate(program, 0, error);
 	if (r < 0)
 		return r;
@@ -239,6 +237,8 @@ void program_free(struct program *program)
 		return;
 	if (program->batch)
 		munmap(program->batch, BATCH_SIZE);
+	if (program->filter)
+		munmap(program->filter, sizeof(*program->filter));
 	if (program->overflows)
 		munmap(program->overflows, program->overflows_size);
 	for (size_t bank = 0; bank < G_N_ELEMENTS(program->banks); bank++) {
@@ -248,7 +248,7 @@ void program_free(struct program *program)
 	}
 	for (unsigned int cpu = 0; cpu < program->nr_cpus; cpu++)
 		fd_cleanup(&program->ring_fds[cpu]);
-	skidless_bpf__destroy(program->skeleton);
+	bpf_object__close(program->object);
 	g_free(program->ring_fds);
 	g_free(program);
 }
@@ -258,8 +258,8 @@ int program_activate(struct program *program, unsigned int bank, struct error *e
 	with_privilege(PRIVILEGE_MAPS);
 	__u32 zero = 0;
 
-	if (bpf_map_update_elem(bpf_map__fd(program->skeleton->maps.active_bank), &zero,
-				&program->banks[bank].fd, BPF_ANY) < 0)
+	if (bpf_map_update_elem(program->active_bank_fd, &zero, &program->banks[bank].fd, BPF_ANY) <
+	    0)
 		return fail_errno(error, "cannot swap the BPF tables: %m");
 	return 0;
 }
@@ -268,15 +268,14 @@ int program_add_event(struct program *program, uint64_t id, uint32_t number)
 {
 	with_privilege(PRIVILEGE_MAPS);
 
-	return bpf_map_update_elem(bpf_map__fd(program->skeleton->maps.event_numbers), &id, &number,
-				   BPF_ANY);
+	return bpf_map_update_elem(fd_of(program, "event_numbers"), &id, &number, BPF_ANY);
 }
 
 void program_remove_event(struct program *program, uint64_t id)
 {
 	with_privilege(PRIVILEGE_MAPS);
 
-	bpf_map_delete_elem(bpf_map__fd(program->skeleton->maps.event_numbers), &id);
+	bpf_map_delete_elem(fd_of(program, "event_numbers"), &id);
 }
 
 int program_replay(struct program *program, unsigned int nr, struct error *error)
@@ -285,38 +284,6 @@ int program_replay(struct program *program, unsigned int nr, struct error *error
 	LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = &argument, .ctx_size_in = sizeof(argument));
 
 	if (bpf_prog_test_run_opts(program->entry_fd, &run) < 0)
-		return load_failed(negative_errno(), "run the replay program", error);
-	return 0;
-}
-
-int program_check_snapshot(bool ask_driver, struct error *error)
-{
-	LIBBPF_OPTS(bpf_test_run_opts, run);
-	struct skidless_bpf *skeleton = NULL;
-	with_privilege(PRIVILEGE_PROGRAMS);
-	struct bpf_map *map;
-	int r;
-
-	r = open_skeleton(&skeleton, error);
-	if (r < 0)
-		return r;
-	bpf_object__for_each_map(map, skeleton->obj)
-		bpf_map__set_autocreate(map, bpf_map__is_internal(map));
-	bpf_program__set_autoload(skeleton->progs.try_snapshot, true);
-
-	r = skidless_bpf__load(skeleton);
-	if (r == 0)
-		r = bpf_prog_test_run_opts(bpf_program__fd(skeleton->progs.try_snapshot), &run);
-	skidless_bpf__destroy(skeleton);
-
-	if (r == -EPERM)
-		return load_failed(r, "load the BPF programs", error);
-	if (r < 0)
-		return fail(error, r,
-			    "this kernel lacks bpf_get_branch_snapshot: use Linux 5.16 or later");
-	if (ask_driver && !run.retval)
-		return fail(
-			error, -EOPNOTSUPP,
-			"the PMU driver takes no branch snapshots: they need Intel LBR, AMD LBRv2, or RISC-V CTR with the kernel patches");
+		return loading_failed(negative_errno(), "run the replay program", error);
 	return 0;
 }

@@ -20,12 +20,13 @@ struct program_options {
 };
 
 struct program {
-	struct skidless_bpf *skeleton;
+	struct bpf_object *object;
 	int entry_fd;
+	int active_bank_fd;
 	unsigned int nr_cpus;
 	unsigned int sample_slots;
-	unsigned int branch_slots; /* 0 without branch accounting */
-	struct skid_filter *filter;
+	unsigned int branch_slots;	  /* 0 without branch accounting */
+	struct skid_filter *filter;	  /* live */
 	struct skid_overflows *overflows; /* live: by CPU, then by event */
 	size_t overflows_size;
 	struct skid_sample *batch; /* replay: REPLAY_BATCH samples for program_replay() */
@@ -57,6 +58,3 @@ void program_remove_event(struct program *program, uint64_t id);
 
 /* Accounts the first @nr samples of the batch. The ring holds what one call can send. */
 int program_replay(struct program *program, unsigned int nr, struct error *error);
-
-/* Whether the kernel has bpf_get_branch_snapshot(), and if asked, a driver that answers it. */
-int program_check_snapshot(bool ask_driver, struct error *error);

@@ -2,7 +2,7 @@
 #include "sampler/choose.h"
 
 #include "program/privileges.h"
-#include "program/program.h"
+#include "program/queries.h"
 
 #include <inttypes.h>
 #include <sys/syscall.h>
@@ -99,8 +99,7 @@ static int try_choice(const struct choice *choice, struct error *error)
 			return perf_open_failed(r, what, error);
 	}
 	/* An x86 driver that has snapshots always answers; RISC-V's only while it records. */
-	return choice->snapshot ? program_check_snapshot(choice->flags & SAMPLE_STALE_TAIL, error) :
-				  0;
+	return choice->snapshot ? query_snapshot(choice->flags & SAMPLE_STALE_TAIL, error) : 0;
 }
 
 int check_frequency(const struct choice *choice, struct error *error)

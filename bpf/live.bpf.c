@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The entry points. Each fills a struct skid_sample, or finds it filled, and calls account(). */
+/* The entry point for live samples. It fills a struct skid_sample, and calls account(). */
 #include "account.h"
 #include "audit.h"
 #include "event.h"
@@ -66,6 +66,18 @@ static __always_inline __u32 read_facts(struct bpf_perf_event_data *ctx, struct 
 	return flags;
 }
 
+/* Global, so that the verifier walks it once, whatever led up to it. @cgroup is an address. */
+__noinline int count_sample(__u32 cpu, __u64 cgroup)
+{
+	struct skid_sample *sample = sample_in(cpu);
+	struct skid_ledger ledger;
+
+	if (sample && ledger_open(&ledger, cpu))
+		account(&ledger, cpu, sample,
+			cgroup_announce(&ledger, sample->context.cgroup, cgroup));
+	return 0;
+}
+
 /* The sample has its time and its branch records already. */
 static __always_inline void take_sample(struct bpf_perf_event_data *ctx, struct skid_sample *sample,
 					__u32 cpu, __u32 pid, __u32 flags)
@@ -80,7 +92,7 @@ static __always_inline void take_sample(struct bpf_perf_event_data *ctx, struct 
 	read_stack(ctx, &sample->stack);
 	cgroup = task_context(&sample->context, pid);
 
-	account(cpu, cpu, (__u64)cgroup);
+	count_sample(cpu, (__u64)cgroup);
 }
 
 /* Runs in the overflow interrupt. Returns 0, so that perf writes no sample of its own. */
@@ -89,8 +101,8 @@ int on_overflow(struct bpf_perf_event_data *ctx)
 {
 	/* Each branch taken before a snapshot displaces a record, so there the clock waits. */
 	__u64 start = settings.snapshot ? 0 : bpf_ktime_get_ns();
-	__u32 cpu = bpf_get_smp_processor_id(), key = cpu, pid = task_pid(), flags;
-	struct skid_sample *sample = bpf_map_lookup_elem(&samples, &key);
+	__u32 cpu = bpf_get_smp_processor_id(), pid = task_pid(), flags;
+	struct skid_sample *sample = sample_in(cpu);
 	__u64 event = event_number(ctx), ip = PT_REGS_IP(&ctx->regs);
 	struct skid_overflows *books;
 	struct skid_ledger ledger;
@@ -118,24 +130,4 @@ int on_overflow(struct bpf_perf_event_data *ctx)
 	if (books)
 		books->nanoseconds += bpf_ktime_get_ns() - sample->time;
 	return 0;
-}
-
-/* Never attached. User space fills the samples map and test-runs this with their number. */
-SEC("raw_tp")
-int on_replay(struct bpf_raw_tracepoint_args *ctx)
-{
-	__u64 nr = ctx->args[0];
-
-	for (__u32 slot = 0; slot < REPLAY_BATCH && slot < nr; slot++)
-		account(slot, 0, 0);
-	return 0;
-}
-
-/* Never attached. A test run tells whether the PMU driver can take snapshots. */
-SEC("raw_tp")
-int try_snapshot(void *ctx)
-{
-	struct skid_branch_record record = {};
-
-	return bpf_get_branch_snapshot(&record, sizeof(record), 0) >= 0;
 }

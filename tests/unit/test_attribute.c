@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Address spaces over time, the table of processes, and service names. */
+#include "attribute/attribute.h"
 #include "attribute/process.h"
 #include "attribute/service.h"
 #include "base/name.h"
@@ -137,12 +138,38 @@ static void cgroups_name_their_service(void **state)
 	}
 }
 
+static void a_new_bpf_program_does_not_name_the_samples_before_it(void **state)
+{
+	const uint64_t text = KERNEL_HALF + MIB, code = text + 64 * MIB;
+	const struct sideband changes[] = {
+		{ SIDEBAND_MMAP, 0, PID_KERNEL, .start = KERNEL_HALF, .end = UINT64_MAX,
+		  .offset = text, .path = KERNEL_PATH "_stext" },
+		{ SIDEBAND_KSYMBOL, 20, PID_KERNEL, .start = code, .end = code + 64, .path = "a" },
+		{ SIDEBAND_KSYMBOL, 40, PID_KERNEL, .start = code, .end = code + 64, .path = "b" },
+	};
+	owned(attribute) struct attribute *attribute = NULL;
+	struct sideband_sink sink;
+	struct error error;
+
+	assert_done(attribute_new(&(struct attribute_options){ .live = true }, &attribute, &error),
+		    error);
+	sink = attribute_sink(attribute);
+	for (size_t i = 0; i < G_N_ELEMENTS(changes); i++)
+		sideband_deliver(&sink, &changes[i]);
+
+	assert_null(locate(&attribute->kernel, code, 5, 10).object);
+	assert_string_equal(locate(&attribute->kernel, code, 25, 30).object->path, "a");
+	assert_string_equal(locate(&attribute->kernel, code, 45, 50).object->path, "b");
+	assert_int_equal(locate(&attribute->kernel, code + 64, 5, 50).object->kind, OBJECT_KERNEL);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(an_address_goes_to_the_mapping_of_its_time),
 		cmocka_unit_test(mapping_the_same_code_again_changes_nothing),
 		cmocka_unit_test(past_its_limits_a_space_says_unknown),
+		cmocka_unit_test(a_new_bpf_program_does_not_name_the_samples_before_it),
 		cmocka_unit_test(a_pid_has_one_image_at_a_time),
 		cmocka_unit_test(churn_without_exit_records_does_not_fill_the_table),
 		cmocka_unit_test(cgroups_name_their_service),

@@ -46,6 +46,19 @@ static struct mapping mapping_of(const struct sideband *mmap, struct object *obj
 				 .object = object };
 }
 
+/*
+ * Code that the kernel made before the agent started has no record, and is named by its address.
+ * Once other code takes its place, that would give its last samples the other's name.
+ */
+static void forget_unrecorded(struct space *kernel, const struct sideband *ksymbol)
+{
+	struct location old;
+
+	space_locate(kernel, ksymbol->start, ksymbol->time, ksymbol->time, &old);
+	if (old.object && old.object->kind == OBJECT_KERNEL)
+		space_map(kernel, (struct mapping){ ksymbol->start, ksymbol->end });
+}
+
 static void map_kernel(struct attribute *attribute, const struct sideband *mmap)
 {
 	struct object *object = find_kernel_code(&attribute->objects, attribute->recorded, mmap);
@@ -58,6 +71,8 @@ static void map_kernel(struct attribute *attribute, const struct sideband *mmap)
 		if (mapping.start < KERNEL_HALF)
 			mapping.start = mmap->offset ?: KERNEL_HALF;
 	}
+	if (mmap->kind == SIDEBAND_KSYMBOL)
+		forget_unrecorded(&attribute->kernel, mmap);
 	space_map(&attribute->kernel, mapping);
 }
 

@@ -6,8 +6,6 @@
 #include "base/name.h"
 #include "symbols/symbolizer.h"
 
-#include <fcntl.h>
-
 /* Over all objects. Past it, the answers are forgotten, and those still needed come back. */
 #define MAX_RANGES 65536
 
@@ -66,11 +64,6 @@ int namer_fd(const struct namer *namer)
 	return symbolizer_fd(namer->symbolizer);
 }
 
-static struct question *kernel_question(void)
-{
-	return question_new(QUESTION_KERNEL, open("/proc/kallsyms", O_RDONLY | O_CLOEXEC));
-}
-
 int namer_prepare(struct namer *namer, struct error *error)
 {
 	int r = symbolizer_prepare(namer->symbolizer, error);
@@ -78,7 +71,7 @@ int namer_prepare(struct namer *namer, struct error *error)
 
 	if (r < 0)
 		return r;
-	question = kernel_question();
+	question = question_new(QUESTION_KERNEL, -1);
 	question->anchor = g_strdup("_stext");
 	symbolizer_ask(namer->symbolizer, question);
 	question_free(symbolizer_wait(namer->symbolizer));
@@ -137,7 +130,7 @@ static struct question *question_for(struct object *object)
 		if (object->identity && !object->identity->has_symtab)
 			files_add_debug(object, question);
 	} else {
-		question = kernel_question();
+		question = question_new(QUESTION_KERNEL, -1);
 	}
 	if (object->kind == OBJECT_MODULE) {
 		question->module = g_strdup(object->name);

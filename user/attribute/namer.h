@@ -12,8 +12,7 @@ int namer_new(struct objects *objects, void (*warn)(const char *text), struct na
 	      struct error *error);
 void namer_free(struct namer *namer);
 
-/* Starts a parser, and blocks until the kernel's symbols are read, so that no window has to wait.
- */
+/* Starts a parser, and gets ready to name the kernel, so that no window has to wait. */
 int namer_prepare(struct namer *namer, struct error *error);
 
 /* Readable when there is something for namer_collect(). */

@@ -42,6 +42,18 @@ int64_t read_number(int64_t otherwise, const char *path_format, ...)
 	return number;
 }
 
+uint64_t kernel_address_of(const char *symbol)
+{
+	g_autofree char *ending = g_strdup_printf(" %s\n", symbol), *line = NULL;
+	owned(file) FILE *symbols = fopen(KALLSYMS, "re");
+	size_t size = 0;
+
+	while (symbols && getline(&line, &size, symbols) >= 0)
+		if (g_str_has_suffix(line, ending))
+			return g_ascii_strtoull(line, NULL, 16);
+	return 0;
+}
+
 time_t process_start_time(uint32_t pid)
 {
 	g_autofree char *stat = read_text("/proc/%u/stat", pid);

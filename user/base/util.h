@@ -110,6 +110,11 @@ __attribute__((format(printf, 1, 2))) char *read_text(const char *path_format, .
 __attribute__((format(printf, 2, 3))) int64_t read_number(int64_t otherwise,
 							  const char *path_format, ...);
 
+#define KALLSYMS "/proc/kallsyms"
+
+/* 0 if it is missing or hidden. Quick only for those near the top of the list, such as _stext. */
+uint64_t kernel_address_of(const char *symbol);
+
 /* In Unix time, to within two seconds; 0 if the process is gone. */
 time_t process_start_time(uint32_t pid);
 

@@ -64,18 +64,6 @@ void proc_describe_process(uint32_t pid, uint64_t time, const struct sideband_si
 	}
 }
 
-uint64_t proc_kernel_text(void)
-{
-	owned(file) FILE *symbols = fopen("/proc/kallsyms", "re");
-	g_autofree char *line = NULL;
-	size_t size = 0;
-
-	while (symbols && getline(&line, &size, symbols) >= 0)
-		if (g_str_has_suffix(line, " _stext\n"))
-			return g_ascii_strtoull(line, NULL, 16);
-	return 0;
-}
-
 void proc_describe_kernel(const struct sideband_sink *sink)
 {
 	struct sideband change = {
@@ -83,7 +71,7 @@ void proc_describe_kernel(const struct sideband_sink *sink)
 		.pid = PID_KERNEL,
 		.start = KERNEL_HALF,
 		.end = UINT64_MAX,
-		.offset = proc_kernel_text(),
+		.offset = kernel_address_of("_stext"),
 		.path = KERNEL_PATH "_stext",
 	};
 

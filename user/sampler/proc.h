@@ -15,9 +15,6 @@ int proc_pid_namespace(uint32_t *result, struct error *error);
 /* Delivers an exec and then the executable mappings of a running process, all at @time. */
 void proc_describe_process(uint32_t pid, uint64_t time, const struct sideband_sink *sink);
 
-/* The address of _stext; 0 if the kernel hides its addresses from the agent. */
-uint64_t proc_kernel_text(void);
-
 /* Delivers the kernel's own mapping, which is all of its half of the address space. */
 void proc_describe_kernel(const struct sideband_sink *sink);
 

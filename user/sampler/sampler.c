@@ -40,7 +40,7 @@ int sampler_settings(const struct machine *machine, struct plan *plan,
 			sources, "host-processes", SOURCE_UNAVAILABLE,
 			"the agent is in a nested PID namespace, so user code outside it is unnamed: run in the host's");
 
-	if (proc_kernel_text())
+	if (kernel_address_of("_stext"))
 		sources_set(sources, "kernel-symbols", SOURCE_ACTIVE, NULL);
 	else
 		sources_set(

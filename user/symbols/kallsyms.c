@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Names from /proc/kallsyms. */
 #include "symbols/answer.h"
+#include "symbols/kernel_symbol.h"
 
 /* kallsyms gives no sizes. This bounds the last function of a module or of a BPF program. */
 #define MAX_FUNCTION_SIZE (256 * KIB)
-
-/* Names of the padding before a function, which some mitigations execute. */
-#define PADDING_PREFIX "__pfx_"
 
 struct kernel_symbol {
 	uint64_t address;
@@ -50,20 +48,16 @@ static uint32_t add_string(struct kallsyms *kallsyms, const char *text, uint32_t
 static void add_line(struct kallsyms *kallsyms, char *line, struct kernel_symbol *last)
 {
 	uint64_t address = g_ascii_strtoull(line, &line, 16);
-	char *name, *module;
+	const char *name, *module;
+	char *rest;
 
 	if (!address || strnlen(line, 4) < 4 || !strchr("tTwW", line[1]))
 		return;
-	module = g_strchomp(line + 3);
-	name = strsep(&module, "\t");
-	if (g_str_has_prefix(name, PADDING_PREFIX))
-		name += strlen(PADDING_PREFIX);
-	else if (name[0] == '$' || name[0] == '.')
-		return; /* the assembler's marks and labels */
-
-	/* Code that the kernel made itself belongs to no module. */
-	if (!module || g_str_equal(module, "[bpf]") || g_str_has_prefix(module, "[__builtin__"))
-		module = "";
+	rest = g_strchomp(line + 3);
+	name = kernel_function(strsep(&rest, "\t"));
+	module = kernel_module(rest);
+	if (!name)
+		return;
 
 	/* A function that has just had its padding listed starts there. */
 	if (g_str_equal(name, string_at(kallsyms, last->name)) && address - last->address <= 64)
@@ -112,14 +106,12 @@ static uint64_t address_of(const struct kallsyms *kallsyms, const char *name)
 	return 0;
 }
 
-/* The range around @address, in addresses. */
-static struct symbol_range find(const struct kallsyms *kallsyms, uint64_t address,
-				const char *module)
+static struct symbol_range find(void *data, uint64_t address, const char *module)
 {
+	const struct kallsyms *kallsyms = data;
 	const struct kernel_symbol *symbols = (const void *)kallsyms->symbols->data;
 	size_t low = 0, high = kallsyms->symbols->len;
 	struct symbol_range range = { 0, UINT64_MAX };
-	const char *name;
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
@@ -141,10 +133,8 @@ static struct symbol_range find(const struct kallsyms *kallsyms, uint64_t addres
 	}
 	range.last = range.first + MIN(range.last - range.first, MAX_FUNCTION_SIZE - 1);
 
-	name = string_at(kallsyms, symbols[low - 1].name);
-	if (g_str_equal(string_at(kallsyms, symbols[low - 1].module), module) &&
-	    !g_str_equal(name, "_etext") && !g_str_equal(name, "_einittext"))
-		range.name = symbol_name_new(name);
+	if (g_str_equal(string_at(kallsyms, symbols[low - 1].module), module))
+		range.name = kernel_name_new(string_at(kallsyms, symbols[low - 1].name));
 	return range;
 }
 
@@ -155,7 +145,6 @@ bool kallsyms_suffice(const struct kallsyms *kallsyms, const struct question *qu
 
 void kallsyms_answer(struct question *question, struct kallsyms **cache)
 {
-	struct symbol_range range = { 0, UINT64_MAX };
 	uint64_t base;
 
 	if (!kallsyms_suffice(*cache, question)) {
@@ -164,19 +153,5 @@ void kallsyms_answer(struct question *question, struct kallsyms **cache)
 	}
 
 	base = question->module ? question->module_start : address_of(*cache, question->anchor);
-	if (!base) {
-		g_array_append_val(question->ranges, range);
-		return;
-	}
-	array_for_each(uint64_t, offset, question->offsets) {
-		uint64_t address = base + *offset;
-
-		if (question->ranges->len && *offset <= range.last)
-			continue;
-		/* Offsets wrap around for code below the anchor; a range must not. */
-		range = find(*cache, address, question->module ?: "");
-		range.first = *offset - MIN(address - range.first, *offset);
-		range.last = *offset + MIN(range.last - address, UINT64_MAX - *offset);
-		g_array_append_val(question->ranges, range);
-	}
+	kernel_answer(question, base, find, *cache);
 }

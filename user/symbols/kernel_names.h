@@ -1,8 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Answers questions about the running kernel. Its symbols are trusted and their addresses are
- * secret, so they stay out of the parser process. A thread reads them, and lasts only for that: a
- * lasting one would keep the capabilities that the agent drops.
+ * secret, so they stay out of the parser process.
+ *
+ * The kernel is asked about each address. Before Linux 5.13 it can only list all its symbols. A
+ * thread reads that list, and lasts only for that: a lasting one would keep the capabilities that
+ * the agent drops.
  */
 #pragma once
 
@@ -14,6 +17,11 @@
 struct kernel_names {
 	int wake_fd; /* a borrowed eventfd, written when the thread is done */
 	GQueue asked;
+	bool has_chosen;
+	struct symbol_query *query; /* NULL, once chosen: the list is used */
+	char *anchor;		    /* the last that was asked for */
+	uint64_t anchor_address;
+
 	struct kallsyms *kallsyms;
 	struct question *reading; /* what the thread works on, if there is one */
 	pthread_t thread;

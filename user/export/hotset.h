@@ -21,7 +21,7 @@ enum series_state {
 struct series {
 	struct row row;
 	enum series_state state;
-	double heat; /* its recent counts, fading with time */
+	double heat; /* its counts, of which the recent weigh most */
 	uint64_t last_counted;
 };
 
@@ -31,7 +31,10 @@ struct hotset {
 		*others; /* a tally of the rest, whose service, object and function are "other" */
 	unsigned int max_hot;
 	unsigned int nr[SERIES_COOLING + 1]; /* in each state */
-	uint64_t time;
+	double total_heat;
+	double coldest;	   /* no hot series has less heat */
+	uint64_t epoch;	   /* when a count weighed 1 */
+	uint64_t next_end; /* no series has lingered long enough before this */
 };
 
 /* At most @max_hot series count, and at most half as many again are cooling. */

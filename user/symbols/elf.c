@@ -11,8 +11,7 @@
 #define MAX_SYMBOLS	  (16 * MIB)
 #define MAX_CRC_SIZE	  (1024 * MIB)
 
-#define SYMBOLS_PER_READ    2048
-#define USUAL_SYMBOL_LENGTH 256
+#define SYMBOLS_PER_READ 2048
 
 static bool has_crc(int fd, uint32_t expected)
 {
@@ -45,11 +44,19 @@ static int choose_symbol_file(const struct question *question)
 	return question->fd;
 }
 
+/* A piece of a string table. */
+struct name_buffer {
+	uint64_t start;
+	size_t size;
+	char text[MAX_SYMBOL_LENGTH];
+};
+
 /* A pass over a symbol table. */
 struct walk {
 	struct elf_file file;
 	GElf_Shdr table;
 	GElf_Shdr strings;
+	struct name_buffer *names;
 	GElf_Sym symbol; /* the one being visited */
 
 	/* Where the program's code is. A debug file has the addresses, but not the offsets. */
@@ -91,17 +98,20 @@ static void walk_symbols(struct walk *walk, void (*visit)(struct walk *walk))
 	}
 }
 
+/* Names mostly come in the order of their symbols, so one read serves many. */
 static char *read_symbol_name(const void *data)
 {
 	const struct walk *walk = data;
-	char name[MAX_SYMBOL_LENGTH];
-	size_t size = elf_read_section(&walk->file, &walk->strings, walk->symbol.st_name, name,
-				       USUAL_SYMBOL_LENGTH);
+	struct name_buffer *names = walk->names;
+	uint64_t at = walk->symbol.st_name - names->start;
 
-	if (!memchr(name, '\0', size))
-		size = elf_read_section(&walk->file, &walk->strings, walk->symbol.st_name, name,
-					sizeof(name));
-	return g_strndup(name, strnlen(name, size));
+	if (at >= names->size || !memchr(names->text + at, '\0', names->size - at)) {
+		names->start = walk->symbol.st_name;
+		names->size = elf_read_section(&walk->file, &walk->strings, names->start,
+					       names->text, sizeof(names->text));
+		at = 0;
+	}
+	return g_strndup(names->text + at, strnlen(names->text + at, names->size - at));
 }
 
 /* With an anchor, offsets are distances from it: one made-up segment says so. */
@@ -187,7 +197,7 @@ static void ask_all_if_small(struct walk *walk, struct question *question)
 
 void elf_answer(struct question *question)
 {
-	struct walk walk = { .anchor = question->anchor };
+	struct walk walk = { .names = &(struct name_buffer){}, .anchor = question->anchor };
 	owned(elf_file) struct elf_file program;
 
 	if (elf_file_open(&program, question->fd) &&

@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import memory
-from rig import (MB, Agent, Group, bpf_ms, bpf_timed, build_busy, is_trial, machine, print_table,
-                 run, scratch)
+from rig import (MB, SKIDLESS, Agent, Group, bpf_ms, bpf_timed, build_busy, is_trial, machine,
+                 print_table, run, scratch)
 
 PROCESSES, BINARIES, SHORT_PER_SECOND, SCRAPES = 50, 10, 10, 4
 SHORT = [["ls", "-l", "/usr/sbin"], ["sort", "/etc/passwd"], ["gzip", "-c", "/bin/sh"],
@@ -76,7 +76,9 @@ def measure(programs: list[Path], frequency: int, seconds: float) -> Result:
         recorder = start_tool(perf, directory / "perf.log", "Events enabled", "perf", "record",
                               "-a", "-g", "-e", "cpu-clock", "-F", frequency, "-D", "1",
                               "--no-buildid-cache", "-o", directory / "perf.data")
-        with Agent("--event", "cpu-clock", "--frequency", frequency, prefix=ours.prefix) as agent:
+        spool = directory / f"spool-{frequency}"
+        with Agent("--event", "cpu-clock", "--frequency", frequency, "--spool", spool,
+                   prefix=ours.prefix) as agent:
             start_ms = ours.cpu_ms()
             for process in load.started:
                 process.send_signal(signal.SIGCONT)
@@ -98,6 +100,7 @@ def measure(programs: list[Path], frequency: int, seconds: float) -> Result:
 
         # Each has done the whole job.
         assert "step_0" in report and "step_0" in scrape.text
+        assert ";step_0" in run(SKIDLESS, "export", "--format", "folded", *spool.glob("*.skid"))
         assert "step_0" in (directory / "bpftrace.log").read_text(errors="replace")
         return Result(scrape.sum("samples_total"), start_ms, running_ms, in_bpf,
                       ours.cpu_ms() + in_bpf, steady_ms, perf.cpu_ms(),

@@ -2,6 +2,7 @@
 /* The entry point for live samples. It fills a struct skid_sample, and calls account(). */
 #include "account.h"
 #include "audit.h"
+#include "bell.h"
 #include "event.h"
 #include "task.h"
 
@@ -92,6 +93,7 @@ static __always_inline void take_sample(struct bpf_perf_event_data *ctx, struct 
 	read_stack(ctx, &sample->stack);
 	cgroup = task_context(&sample->context, pid);
 
+	ring_if_changed(sample);
 	count_sample(cpu, (__u64)cgroup);
 }
 

@@ -4,10 +4,11 @@
 import os
 import re
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
-from harness import SKIDLESS, assert_mostly, finish, run
+from harness import SKIDLESS, assert_mostly, finish, run, wait_for
 
 
 @pytest.mark.parametrize("flags", [
@@ -78,6 +79,43 @@ def test_in_another_mount_namespace(build, profile, tmp_path, mount):
     build("spin.c", name="outside", output="view/spin")
     scrape = profile("unshare", "--mount", "sh", "-c", f"cd {tmp_path} && {mount} && view/spin 300")
     assert_mostly(scrape.by("function", object="spin"), "inside", share=0.98)
+
+
+def in_a_container(tmp_path, *programs):
+    """The start of a command whose `view` holds the programs, which no path of the agent's does."""
+    (tmp_path / "view").mkdir()
+    return ["unshare", "--mount", "sh", "-c",
+            f"cd {tmp_path} && mount -t tmpfs tmpfs view && mv {' '.join(map(str, programs))} view"
+            ' && exec "$@"', "sh"]
+
+
+def test_short_processes_in_a_container(build, profile, tmp_path):
+    programs = [build("spin.c", name=f"in_{n}", output=f"short{n}") for n in range(20)]
+    scrape = profile(*in_a_container(tmp_path, *programs), build("launch.c"), "20", "60",
+                     *(f"view/{program.name}" for program in programs))
+    functions = scrape.by("function")
+    assert sum(functions[f"in_{n}"] > 30 for n in range(20)) >= 18, functions
+
+
+def test_a_library_loaded_just_before_the_exit(build, profile, tmp_path):
+    larger = ["-fpatchable-function-entry=20000,20000"]
+    plugins = [build("plugin.c", "-shared", "-fPIC", *flags, name=f"in_{name}", output=name)
+               for name, flags in (("early", []), ("late", larger))]
+    scrape = profile(*in_a_container(tmp_path, *plugins), build("reload.c"),
+                     "view/early", "2500", "view/late", "150")
+    assert_mostly(scrape.by("function", object="late"), "in_late", least=50)
+
+
+def test_a_daemon_whose_parent_was_never_seen(build, watch, cgroup, tmp_path):
+    command = in_a_container(tmp_path, build("detach.c"))
+    with watch() as agent:
+        os.kill(agent.pid, signal.SIGSTOP)
+        process = cgroup.start(*command, "view/detach")
+        wait_for(lambda: process.poll() is not None, "the parent to exit")
+        os.kill(agent.pid, signal.SIGCONT)
+        agent.settle()
+        finish(process)
+        assert_mostly(agent.settle().by("function", object="detach"), "detached")
 
 
 def test_stripped_to_dynsym(build, profile):

@@ -124,16 +124,43 @@ static void map_user(struct attribute *attribute, const struct sideband *mmap)
 	space_map(&image->space, mapping_of(mmap, object, offset));
 }
 
+/* A daemon's parent is gone at once, and with it the way to its files. The child has another. */
+static void reach_through_child(struct attribute *attribute, struct space *space,
+				const struct sideband *fork)
+{
+	if (!space->live)
+		return;
+	array_for_each(struct mapping, mapping, space->live) {
+		struct object *old = mapping->object;
+		struct sideband mmap = *fork;
+
+		if (!old || !old->unreached.inode)
+			continue;
+		if (task_is_gone(fork->pid))
+			return;
+		mmap.time = mapping->since;
+		mmap.start = mapping->start;
+		mmap.end = mapping->end;
+		mmap.device = old->unreached.device;
+		mmap.inode = old->unreached.inode;
+		mmap.path = old->path;
+		mapping->object = object_use(find_live_file(&attribute->objects, &mmap));
+		object_release(old);
+	}
+}
+
 static void fork_process(struct attribute *attribute, const struct sideband *fork)
 {
 	const struct image *parent =
 		processes_find(&attribute->processes, fork->parent, UINT64_MAX);
 	struct image *child = processes_start(&attribute->processes, fork->pid, fork->time);
 
+	if (!parent || !child || fork->time >= parent->trusted_until)
+		return;
 	/* From here on the child compiles its own code, so it gets its own map file. */
-	if (parent && child && fork->time < parent->trusted_until)
-		space_fork(&child->space, &parent->space, parent->jit,
-			   parent->jit ? jit_of(attribute, child, fork) : NULL);
+	space_fork(&child->space, &parent->space, parent->jit,
+		   parent->jit ? jit_of(attribute, child, fork) : NULL);
+	reach_through_child(attribute, &child->space, fork);
 }
 
 static void on_change(void *data, const struct sideband *change)

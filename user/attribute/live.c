@@ -111,11 +111,30 @@ static bool holds_same_file(const struct object *object)
 	       files_unchanged(&status, &object->status);
 }
 
+static struct object *add_file(struct objects *objects, const char *key, const char *path)
+{
+	g_autofree char *name = g_path_get_basename(path);
+
+	return objects_add(objects, key, name, path);
+}
+
+/* Under a key of its own, so that the file's names stay for the next process that can reach it. */
+static struct object *find_unreached(struct objects *objects, const struct sideband *mmap,
+				     const char *file_key, const char *path)
+{
+	g_autofree char *key = g_strconcat("unreached ", file_key, NULL);
+	struct object *object = objects_find(objects, key) ?: add_file(objects, key, path);
+
+	if (object)
+		object->unreached = (struct file_id){ mmap->device, mmap->inode };
+	return object;
+}
+
 struct object *find_live_file(struct objects *objects, const struct sideband *mmap)
 {
-	g_autofree char *path = NULL, *key = NULL, *name = NULL;
-	struct stat status = {};
+	g_autofree char *path = NULL, *key = NULL;
 	struct object *object;
+	struct stat status;
 	int fd;
 
 	if (mmap->path[0] != '/')
@@ -129,13 +148,10 @@ struct object *find_live_file(struct objects *objects, const struct sideband *mm
 
 	if (!holds_same_file(object)) {
 		fd = open_mapped_file(mmap, &status);
-		/* A file that cannot be had has a status of zeros, and so one object for all. */
 		if (fd < 0)
-			status = (struct stat){};
-		if (!object || object->fd >= 0 || !files_unchanged(&status, &object->status)) {
-			name = g_path_get_basename(path);
-			object = objects_add(objects, key, name, path);
-		}
+			return find_unreached(objects, mmap, key, path);
+		if (!object || object->fd >= 0 || !files_unchanged(&status, &object->status))
+			object = add_file(objects, key, path);
 		if (objects_hold(objects, object, fd)) {
 			object->kind = OBJECT_ELF;
 			object->status = status;

@@ -16,6 +16,11 @@ enum object_kind {
 	OBJECT_JIT, /* the map file named by the path, in the directory in fd */
 };
 
+struct file_id {
+	uint64_t device;
+	uint64_t inode;
+};
+
 struct object {
 	enum object_kind kind;
 	const char *name;	  /* the "object" label */
@@ -29,8 +34,9 @@ struct object {
 	int fd;
 	struct stat status; /* of the file that the names are from */
 	uint32_t tid;	    /* a live thread through whose root to look for debug files, or 0 */
-	uint64_t start;	    /* of a module */
-	uint64_t loaded;    /* by when it was there; 0 if before the agent started */
+	struct file_id unreached; /* of a live file that could not be had; else zeros */
+	uint64_t start;		  /* of a module */
+	uint64_t loaded;	  /* by when it was there; 0 if before the agent started */
 	struct {
 		uid_t owner;
 		time_t process_start;

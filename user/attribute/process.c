@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "attribute/process.h"
 
-#include <errno.h>
-#include <signal.h>
-
 /* In case its exit records were lost, every process is checked once in so many windows. */
 #define CHECK_WINDOWS 8
 
@@ -84,7 +81,7 @@ static void check_if_gone(const struct processes *processes, uint32_t pid, struc
 		   (pid + processes->window) % CHECK_WINDOWS == 0;
 
 	image->thread_exited = false;
-	if (due && image->gone == UINT64_MAX && kill((pid_t)pid, 0) < 0 && errno == ESRCH)
+	if (due && image->gone == UINT64_MAX && task_is_gone(pid))
 		image->gone = now_ns();
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/util.h"
 
+#include <signal.h>
 #include <sys/resource.h>
 
 __attribute__((format(printf, 1, 0))) static char *read_text_at(const char *format, va_list args)
@@ -52,6 +53,11 @@ uint64_t kernel_address_of(const char *symbol)
 		if (g_str_has_suffix(line, ending))
 			return g_ascii_strtoull(line, NULL, 16);
 	return 0;
+}
+
+bool task_is_gone(uint32_t tid)
+{
+	return kill((pid_t)tid, 0) < 0 && errno == ESRCH;
 }
 
 time_t process_start_time(uint32_t pid)

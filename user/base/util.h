@@ -115,6 +115,9 @@ __attribute__((format(printf, 2, 3))) int64_t read_number(int64_t otherwise,
 /* 0 if it is missing or hidden. Quick only for those near the top of the list, such as _stext. */
 uint64_t kernel_address_of(const char *symbol);
 
+/* Of a process or a thread. A zombie is not gone yet. */
+bool task_is_gone(uint32_t tid);
+
 /* In Unix time, to within two seconds; 0 if the process is gone. */
 time_t process_start_time(uint32_t pid);
 

@@ -12,7 +12,7 @@
 #define WINDOW_US	   750000
 #define WINDOW_ACCURACY_US 10000
 
-/* Side-band records are read at once, but no more often than this. */
+/* Side-band records are read as soon as a sample needs them, but no more often than this. */
 #define SIDEBAND_INTERVAL_US 10000
 
 #define UNHEALTHY_AFTER (10 * NS_PER_SEC)

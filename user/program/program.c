@@ -174,10 +174,12 @@ static int load_live(struct program *program, struct skid_settings settings)
 	program->overflows_size = nr_books * sizeof(*program->overflows);
 	bpf_map__set_max_entries(map_named(program, "samples"), program->nr_cpus);
 	bpf_map__set_max_entries(map_named(program, "overflows"), nr_books);
+	bpf_map__set_max_entries(map_named(program, "bell"), getpagesize());
 	bpf_map__set_max_entries(map_named(program, "event_numbers"),
 				 program->nr_cpus * MAX_SAMPLED_EVENTS);
 
 	r = load_object(program, settings);
+	program->bell_fd = fd_of(program, "bell");
 	r = r ?: map_memory(fd_of(program, ".bss"), sizeof(*program->filter), &program->filter);
 	return r     ?:
 		       map_memory(fd_of(program, "overflows"), program->overflows_size,

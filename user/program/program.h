@@ -29,6 +29,7 @@ struct program {
 	struct skid_filter *filter;	  /* live */
 	struct skid_overflows *overflows; /* live: by CPU, then by event */
 	size_t overflows_size;
+	int bell_fd;		   /* live: a BPF ring; see bpf/bell.h */
 	struct skid_sample *batch; /* replay: REPLAY_BATCH samples for program_replay() */
 	int *ring_fds;		   /* one per CPU */
 	size_t bank_size;	   /* per CPU */

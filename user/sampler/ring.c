@@ -35,9 +35,9 @@ int ring_open(struct ring *ring, unsigned int cpu)
 		.sample_type = PERF_SAMPLE_TIME,
 		.use_clockid = 1,
 		.clockid = CLOCK_MONOTONIC,
-		/* At once: a mapped file is easiest to reach while its process lives. */
+		/* Records that cannot wait are announced by the BPF program. */
 		.watermark = 1,
-		.wakeup_watermark = 1,
+		.wakeup_watermark = RING_SIZE / 8,
 	};
 	with_privilege(PRIVILEGE_EVENTS);
 	owned(fd) int fd = perf_open(&attr, cpu);

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "sampler/watcher.h"
 
+#include "program/privileges.h"
 #include "sampler/proc.h"
 #include "sampler/ring.h"
 #include "sideband/cursor.h"
 
+#include <bpf/libbpf.h>
 #include <sys/epoll.h>
 
 /* So that a fork storm, which overflows the rings again and again, cannot make the agent spin. */
@@ -15,6 +17,7 @@ struct watcher {
 	int epoll_fd;
 	unsigned int nr_cpus;
 	struct ring *rings;
+	struct ring_buffer *bell;
 	struct order order;
 	GHashTable *modules;
 	/* Changes were missed, so the records mean nothing until /proc has been read again. */
@@ -48,6 +51,7 @@ void watcher_free(struct watcher *watcher)
 		return;
 	for (unsigned int cpu = 0; cpu < watcher->nr_cpus; cpu++)
 		ring_close(&watcher->rings[cpu]);
+	ring_buffer__free(watcher->bell);
 	g_clear_pointer(&watcher->modules, g_hash_table_unref);
 	order_clear(&watcher->order);
 	close(watcher->epoll_fd);
@@ -58,6 +62,24 @@ void watcher_free(struct watcher *watcher)
 int watcher_fd(const struct watcher *watcher)
 {
 	return watcher->epoll_fd;
+}
+
+static int on_bell(void *data, void *payload, size_t size)
+{
+	return 0;
+}
+
+int watcher_listen(struct watcher *watcher, int bell_fd, struct error *error)
+{
+	struct epoll_event readable = { .events = EPOLLIN };
+	with_privilege(PRIVILEGE_MAPS); /* libbpf asks the kernel about the ring */
+
+	ring_buffer__free(watcher->bell);
+	watcher->bell = ring_buffer__new(bell_fd, on_bell, NULL, NULL);
+	if (!watcher->bell || epoll_ctl(watcher->epoll_fd, EPOLL_CTL_ADD,
+					ring_buffer__epoll_fd(watcher->bell), &readable) < 0)
+		return fail_errno(error, "cannot map the BPF rings: %m");
+	return 0;
 }
 
 static int on_record(void *data, const struct perf_event_header *record, uint64_t time)
@@ -75,6 +97,11 @@ static int on_record(void *data, const struct perf_event_header *record, uint64_
 	if (sideband_decode(record, &change) > 0 && change.pid &&
 	    (!watcher->blind || change.pid == PID_KERNEL)) {
 		change.time = time;
+		/* Files are reached through a thread, and the one that mapped them may have ended.
+		 */
+		if (change.kind == SIDEBAND_MMAP && change.pid != PID_KERNEL &&
+		    change.tid != change.pid && task_is_gone(change.tid))
+			change.tid = change.pid;
 		sideband_deliver(&watcher->sink, &change);
 	}
 	return 0;
@@ -122,6 +149,8 @@ static void scan(struct watcher *watcher)
 
 void watcher_poll(struct watcher *watcher)
 {
+	if (watcher->bell)
+		ring_buffer__consume(watcher->bell);
 	if (read_rings(watcher) >= watcher->next_scan && watcher->blind)
 		scan(watcher);
 }

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Wakes the agent when a process is sampled whose code it may not know yet.
+ *
+ * A process's files are only sure to be in reach while it lives, so its side-band records cannot
+ * wait for the end of the window. But waking costs more than all else that a short process takes,
+ * and most of those are never sampled.
+ */
+#pragma once
+
+#include "maps.h"
+
+#include <bpf/bpf_core_read.h>
+
+#define LAYOUT_SLOTS 4096
+#define YOUTH_NS     2000000000ULL
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+} bell SEC(".maps");
+
+/* By PID: a digest of the address space at the last sample. A clash only rings once too often. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, LAYOUT_SLOTS);
+	__type(key, __u32);
+	__type(value, __u64);
+} layouts SEC(".maps");
+
+static __always_inline void ring_if_changed(const struct skid_sample *sample)
+{
+	struct mm_struct *mm = BPF_CORE_READ((struct task_struct *)bpf_get_current_task(), mm);
+	__u32 slot = sample->context.pid % LAYOUT_SLOTS;
+	__u64 *last, layout;
+
+	if (!mm || (sample->context.flags & CONTEXT_IN_EXEC) || sample->context.pid == PID_FOREIGN)
+		return;
+
+	/*
+	 * The size of the code leaves out what is writable too, as a JIT compiler's may be. The
+	 * number of mappings shows that, but in some servers it changes all the time.
+	 */
+	layout = BPF_CORE_READ(mm, exec_vm);
+	/* The generation is the time of the start, give or take a few ns. */
+	if (sample->time - sample->context.generation < YOUTH_NS)
+		layout += (__u64)BPF_CORE_READ(mm, map_count) << 32;
+	layout = layout * HASH_FACTOR + sample->context.generation;
+
+	last = bpf_map_lookup_elem(&layouts, &slot);
+	if (!last || *last == layout)
+		return;
+	*last = layout;
+	/* If this fails, the ring is full or being written, and so the bell has rung. */
+	bpf_ringbuf_output(&bell, &slot, sizeof(slot), 0);
+}

@@ -73,6 +73,15 @@ def test_deep_stacks_and_many_processes_at_any_table_size(tmp_path, slots):
         expected
 
 
+def test_nothing_is_lost_when_a_deep_sample_follows_shallow_ones(tmp_path):
+    recording = Recording()
+    for depth in [32] * 100 + [33] + [8] * 100:
+        recording.sample(branches=[branch(0x1010, 0x1000)] * depth)
+    path = recording.save(tmp_path)
+    assert replay("--edges", path) == "1010 1000 4033 0\n"
+    assert metrics(path).sum("samples_total") == 201
+
+
 def test_branch_facts_and_drops_balance(tmp_path):
     recording = Recording()
     recording.mmap(b"/bin/judged", 0x1000, 0x1000)

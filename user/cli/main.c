@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cli/cli.h"
 
-#include <malloc.h>
-
 static const struct command *const commands[] = {
 	&run_command,	  &probe_command,  &top_command,    &record_command,
 	&replay_command,  &report_command, &diff_command,   &merge_command,
@@ -29,14 +27,6 @@ static void print_help(FILE *out)
 	      out);
 }
 
-static void prepare_process(void)
-{
-	/* Each CPU takes several descriptors, and each mapped file one. */
-	raise_file_limit();
-	/* Otherwise glibc raises this as large blocks are freed, and then keeps their memory. */
-	mallopt(M_MMAP_THRESHOLD, 256 * KIB);
-}
-
 int main(int argc, char **argv)
 {
 	if (argc < 2) {
@@ -55,7 +45,8 @@ int main(int argc, char **argv)
 
 	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
 		if (g_str_equal(argv[1], commands[i]->name)) {
-			prepare_process();
+			/* Each CPU takes several descriptors, and each mapped file one. */
+			raise_file_limit();
 			return commands[i]->main(argc - 1, argv + 1);
 		}
 	}

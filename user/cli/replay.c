@@ -14,6 +14,9 @@
 
 #include <inttypes.h>
 
+/* The verifier's time grows with the depth, and few recorders are deeper than this. */
+#define USUAL_DEPTH 32
+
 enum {
 	OUTPUT_PROFILE = 'o',
 	OUTPUT_REPORT = 256,
@@ -36,6 +39,7 @@ struct job {
 
 	struct recording *recording;
 	struct program *program;
+	unsigned int depth; /* that the program was loaded for */
 	struct drain *drain;
 	struct replay replay;
 	struct progress progress;
@@ -90,11 +94,47 @@ static int run_batch(struct job *job, struct error *error)
 	return program_replay(job->program, nr, error);
 }
 
+static int load_program(struct job *job, unsigned int depth, struct error *error)
+{
+	const struct program_options options = {
+		.replay = true,
+		.table_slots = job->table_slots,
+		.settings.max_branches = depth,
+		.settings.features =
+			SAMPLE_CALL_STACK | (job->output == OUTPUT_EDGES ? 0 : SAMPLE_HAS_FACTS),
+	};
+	int r;
+
+	g_clear_pointer(&job->drain, drain_free);
+	g_clear_pointer(&job->program, program_free);
+	r = program_load(&options, &job->program, error);
+	if (r < 0)
+		return r;
+	job->depth = depth;
+	job->replay.slot = job->program->batch;
+	return drain_new(job->program, &job->drain, error);
+}
+
+/* Moves on to a program for any depth, with the sample that is in the slot. */
+static int deepen(struct job *job, struct error *error)
+{
+	struct skid_sample sample = *job->replay.slot;
+	int r = run_batch(job, error);
+
+	r = r ?: end_window(job, error);
+	r = r ?: load_program(job, MAX_BRANCHES, error);
+	if (r == 0)
+		*job->replay.slot = sample;
+	return r;
+}
+
 static int on_sample(struct replay *replay, struct error *error)
 {
 	struct job *job = replay->data;
-	int r;
+	int r = replay->slot->nr_branches > job->depth ? deepen(job, error) : 0;
 
+	if (r < 0)
+		return r;
 	/* Edges are summed over all of this, which would only spread them over more entries. */
 	if (job->edges) {
 		replay->slot->context = (struct skid_context){};
@@ -161,31 +201,14 @@ static int check_output(const struct job *job, const char *input, struct error *
 
 static int prepare(struct job *job, const char *path, struct error *error)
 {
-	const struct program_options options = {
-		.replay = true,
-		.table_slots = job->table_slots,
-		.settings.max_branches = MAX_BRANCHES,
-		.settings.features =
-			SAMPLE_CALL_STACK | (job->output == OUTPUT_EDGES ? 0 : SAMPLE_HAS_FACTS),
-	};
-	int r;
+	int r = job->output_path ? check_output(job, path, error) : 0;
 
-	r = job->output_path ? check_output(job, path, error) : 0;
-	r = r ?: recording_open(path, &job->recording, error);
-	if (r < 0)
-		return r;
-	r = prepare_output(job, error);
-	if (r < 0)
-		return r;
-	r = program_load(&options, &job->program, error);
-	if (r < 0)
-		return r;
-
-	job->replay.slot = job->program->batch;
 	job->replay.on_sample = on_sample;
 	job->replay.on_progress = on_progress;
 	job->replay.data = job;
-	return drain_new(job->program, &job->drain, error);
+	r = r ?: recording_open(path, &job->recording, error);
+	r = r ?: prepare_output(job, error);
+	return r ?: load_program(job, USUAL_DEPTH, error);
 }
 
 static int play(struct job *job, struct error *error)

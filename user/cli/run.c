@@ -4,6 +4,8 @@
 #include "cli/manager.h"
 #include "program/privileges.h"
 
+#include <malloc.h>
+
 static int check_config(const struct run_options *options)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
@@ -27,6 +29,8 @@ static int run_main(int argc, char **argv)
 	struct error *error = &manager.error;
 	int r;
 
+	/* Otherwise glibc raises this as large blocks are freed, and then keeps their memory. */
+	mallopt(M_MMAP_THRESHOLD, 256 * KIB);
 	command_line_parse(&line, argc, argv);
 	r = privileges_drop(error);
 	r = r ?: run_options_load(&line, &manager.options, error);

@@ -10,7 +10,7 @@
 
 #define CGROUP_SLOTS  64
 #define CONTEXT_SLOTS 256
-#define SAMPLE_SLOTS  1024
+#define SAMPLE_SLOTS  512
 #define BRANCH_SLOTS  8192
 
 /*

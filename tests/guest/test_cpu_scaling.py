@@ -51,11 +51,7 @@ def memory(guest: dict[str, str]) -> Counter[str]:
     return sizes
 
 
-@pytest.mark.parametrize("name", [
-    "without-branches",
-    pytest.param("with-branches", marks=pytest.mark.xfail(
-        reason="the maps and rings leave no room for the daemon's own few KiB")),
-])
+@pytest.mark.parametrize("name", GUESTS)
 def test_a_further_cpu_takes_at_most_a_megabyte(name, tmp_path):
     arch, options = GUESTS[name]
     workload = build(arch, tmp_path / "calls", "calls.c")

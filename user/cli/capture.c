@@ -32,7 +32,7 @@ static void capture_end(void *data)
 void site_publish(struct site *site, const struct window *window)
 {
 	site->last_window = now_ns();
-	site_cleanup(site); /* the scrapes are out of date */
+	site_forget_scrapes(site);
 
 	for (GList *link = site->captures.head; link;) {
 		struct capture *capture = link->data;

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* skidless export: a profile in another tool's format. */
-#include "cli/cli.h"
 #include "cli/output.h"
-#include "debuginfo/library.h"
+#include "cli/reading.h"
 #include "export/folded.h"
 #include "export/pprof.h"
 #include "fdo/fdo.h"
@@ -12,10 +11,7 @@
 #include <sys/stat.h>
 
 enum {
-	OPTION_FORMAT = 256,
-	OPTION_BINARY,
-	OPTION_EVENT,
-	OPTION_SERVICE,
+	OPTION_FORMAT = OPTION_AFTER_READING,
 };
 
 static const struct format {
@@ -45,8 +41,7 @@ struct job {
 	const struct format *format;
 	const char *path; /* of the profile */
 	const char *output;
-	GPtrArray *binaries;
-	struct selection selection;
+	struct reading *reading;
 };
 
 /* The name by which the next command will find the result. */
@@ -63,29 +58,28 @@ static char *saved_as(const char *output)
 
 static int export_samples(struct job *job, struct profile *profile, struct error *error)
 {
-	owned(library) struct library *library = library_new();
+	struct library *library = job->reading->library;
+	struct selection *selection = &job->reading->selection;
 	g_autofree char *saved = saved_as(job->output), *quoted = shell_path(saved);
 	g_autoptr(GPtrArray) events = NULL;
 	g_autoptr(GBytes) bytes = NULL;
-	int r = 0;
+	int r = reading_open(job->reading, error);
 
-	pointers_for_each(const char, binary, job->binaries)
-		r = r ?: library_add(library, binary, error);
 	r = r ?: library_check(library, profile, job->path, error);
 	if (r < 0)
 		return r;
 
-	events = selection_events(&job->selection, profile);
+	events = selection_events(selection, profile);
 	if (!events->len)
 		return fail(error, -ENODATA,
 			    "%s holds no such samples, so the export would be empty", job->path);
 	if (job->format->one_event && events->len > 1) {
-		job->selection.event = events->pdata[0];
+		selection->event = events->pdata[0];
 		say("exporting %s, the most sampled event: --event picks another",
-		    job->selection.event);
+		    selection->event);
 	}
 	library_name_places(library, profile);
-	bytes = job->format->encode(profile, &job->selection);
+	bytes = job->format->encode(profile, selection);
 	r = output_write(job->output, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes),
 			 error);
 	if (r == 0)
@@ -96,10 +90,11 @@ static int export_samples(struct job *job, struct profile *profile, struct error
 static int export_branches(const struct job *job, const struct profile *profile,
 			   struct error *error)
 {
-	const char *binary = job->binaries->len ? job->binaries->pdata[0] : NULL;
+	const GPtrArray *binaries = job->reading->binaries;
+	const char *binary = binaries->len ? binaries->pdata[0] : NULL;
 	g_autofree char *saved = saved_as(job->output), *counts = NULL;
 	owned(fdo) struct fdo *fdo = NULL;
-	int r = fdo_new(profile, job->path, &job->selection, binary, &fdo, error);
+	int r = fdo_new(profile, job->path, &job->reading->selection, binary, &fdo, error);
 
 	if (r < 0)
 		return r;
@@ -123,18 +118,18 @@ static int check_usage(const struct job *job, struct error *error)
 {
 	int r;
 
-	if (job->format->convert && job->binaries->len > 1)
+	if (job->format->convert && job->reading->binaries->len > 1)
 		return fail(error, ERROR_USAGE,
 			    "--format=%s takes one --binary: export each by itself",
 			    job->format->name);
-	if (job->format->convert && job->selection.event)
+	if (job->format->convert && job->reading->selection.event)
 		return fail(
 			error, ERROR_USAGE,
 			"branch records are not kept by event: leave --event out of --format=%s",
 			job->format->name);
 	r = output_check(job->output, job->format->is_binary, error);
 	r = r ?: output_spare(job->output, job->path, error);
-	pointers_for_each(const char, binary, job->binaries)
+	pointers_for_each(const char, binary, job->reading->binaries)
 		r = r ?: output_spare(job->output, binary, error);
 	return r;
 }
@@ -145,7 +140,7 @@ static int export(struct job *job, struct error *error)
 	int r = check_usage(job, error);
 
 	r = r ?: profile_read(job->path, &profile, error);
-	r = r ?: selection_check(&job->selection, profile, job->path, error);
+	r = r ?: selection_check(&job->reading->selection, profile, job->path, error);
 	if (r < 0)
 		return r;
 	return job->format->convert ? export_branches(job, profile, error) :
@@ -160,21 +155,14 @@ static int on_option(void *data, int option, const char *value, struct error *er
 	case 'o':
 		job->output = value;
 		return 0;
-	case OPTION_BINARY:
-		g_ptr_array_add(job->binaries, (char *)value);
-		return 0;
-	case OPTION_EVENT:
-		job->selection.event = value;
-		return 0;
-	case OPTION_SERVICE:
-		job->selection.service = value;
-		return 0;
-	default:
+	case OPTION_FORMAT:
 		for (job->format = formats; job->format < formats + G_N_ELEMENTS(formats);
 		     job->format++)
 			if (g_str_equal(value, job->format->name))
 				return 0;
 		return fail(error, -EINVAL, "--format takes " FORMAT_NAMES ", not '%s'", value);
+	default:
+		return parse_reading_option(job->reading, option, value, error);
 	}
 }
 
@@ -183,14 +171,12 @@ static int export_main(int argc, char **argv)
 	static const struct option table[] = {
 		{ "format", required_argument, NULL, OPTION_FORMAT },
 		{ "output", required_argument, NULL, 'o' },
-		{ "binary", required_argument, NULL, OPTION_BINARY },
-		{ "event", required_argument, NULL, OPTION_EVENT },
-		{ "service", required_argument, NULL, OPTION_SERVICE },
+		OPTIONS_READING,
 		{ "help", no_argument, NULL, 'h' },
 		{},
 	};
-	g_autoptr(GPtrArray) binaries = g_ptr_array_new();
-	struct job job = { .output = "-", .binaries = binaries };
+	owned(reading) struct reading reading = reading_start();
+	struct job job = { .output = "-", .reading = &reading };
 	struct error error;
 	int r;
 

@@ -20,7 +20,7 @@
 void manager_cleanup(struct manager *manager)
 {
 	server_free(manager->server);
-	site_cleanup(&manager->site);
+	site_forget_scrapes(&manager->site);
 	pacing_cleanup(&manager->pacing);
 	sd_event_unref(manager->loop);
 	intake_free(manager->intake);

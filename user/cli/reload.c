@@ -112,7 +112,7 @@ int manager_reload(struct manager *manager)
 		say("reloaded");
 		manager_log_settings(manager);
 	}
-	site_cleanup(&manager->site); /* its scrapes are out of date */
+	site_forget_scrapes(&manager->site);
 	status = manager_status(manager);
 	notify_ready(status);
 	return r;

@@ -49,7 +49,7 @@ static void get_metrics(void *data, struct exchange *exchange)
 		exchange_add_header(exchange, "Content-Encoding", "gzip");
 }
 
-void site_cleanup(struct site *site)
+void site_forget_scrapes(struct site *site)
 {
 	for (int i = 0; i < 4; i++)
 		g_clear_pointer(&site->scrapes[i / 2][i % 2].body, g_bytes_unref);

@@ -27,8 +27,8 @@ struct site {
 /* Their data is a struct site. */
 extern const struct route site_routes[];
 
-/* After the server has been freed. */
-void site_cleanup(struct site *site);
+/* Frees the texts that scrapers share, which is all that a site holds once its server is gone. */
+void site_forget_scrapes(struct site *site);
 
 /* Gives each window to the requests that are waiting for samples. */
 void site_publish(struct site *site, const struct window *window);

@@ -100,7 +100,7 @@ def measure(programs: list[Path], frequency: int, seconds: float) -> Result:
 
         # Each has done the whole job.
         assert "step_0" in report and "step_0" in scrape.text
-        assert ";step_0" in run(SKIDLESS, "export", "--format", "folded", *spool.glob("*.skid"))
+        assert ";step_0" in run(SKIDLESS, "export", "--format", "folded", min(spool.glob("*.skid")))
         assert "step_0" in (directory / "bpftrace.log").read_text(errors="replace")
         return Result(scrape.sum("samples_total"), start_ms, running_ms, in_bpf,
                       ours.cpu_ms() + in_bpf, steady_ms, perf.cpu_ms(),

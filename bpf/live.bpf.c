@@ -4,16 +4,12 @@
 #include "audit.h"
 #include "bell.h"
 #include "event.h"
+#include "stack.h"
 #include "task.h"
 
 #include <bpf/bpf_tracing.h>
 
 char LICENSE[] SEC("license") = "GPL";
-
-#define HALF_STACK (MAX_FRAMES / 2 * sizeof(__u64))
-
-/* PERF_CONTEXT_MAX: values from here up are no addresses. */
-#define FIRST_MARKER ((__u64) - 4095)
 
 static __always_inline __u32 read_branches(struct bpf_perf_event_data *ctx,
 					   struct skid_sample *sample)
@@ -26,31 +22,6 @@ static __always_inline __u32 read_branches(struct bpf_perf_event_data *ctx,
 	else
 		bytes = bpf_read_branch_records(ctx, sample->branches, size, 0);
 	return bytes > 0 ? (__u64)bytes / sizeof(struct skid_branch_record) : 0;
-}
-
-/* Returns the bytes read. The chain that a precise event prepares starts with a marker. */
-static __always_inline __u64 read_frames(struct bpf_perf_event_data *ctx, __u64 *frames,
-					 __u64 flags)
-{
-	const __u64 skip_one = 1;
-	__u64 bytes = bpf_get_stack(ctx, frames, HALF_STACK, flags);
-
-	if (frames[0] >= FIRST_MARKER)
-		bytes = bpf_get_stack(ctx, frames, HALF_STACK, flags | skip_one);
-	opaque(bytes);
-	if (bytes > HALF_STACK)
-		bytes = 0;
-	opaque(bytes);
-	return bytes;
-}
-
-static __always_inline void read_stack(struct bpf_perf_event_data *ctx, struct skid_stack *stack)
-{
-	__u64 nr_kernel = read_frames(ctx, stack->frames, 0) >> 3;
-
-	stack->nr_kernel = nr_kernel;
-	stack->nr_frames =
-		nr_kernel + (read_frames(ctx, stack->frames + nr_kernel, BPF_F_USER_STACK) >> 3);
 }
 
 /* Returns the flags, less those whose data could not be had. */
@@ -90,7 +61,7 @@ static __always_inline void take_sample(struct bpf_perf_event_data *ctx, struct 
 	sample->flags = flags | (event_is_exact(ctx) ? SAMPLE_EXACT : 0);
 	sample->ip = PT_REGS_IP(&ctx->regs);
 	sample->period = ctx->sample_period;
-	read_stack(ctx, &sample->stack);
+	read_stack(ctx, sample, cpu, flags);
 	cgroup = task_context(&sample->context, pid);
 
 	ring_if_changed(sample);

@@ -11,6 +11,7 @@
 #define EVENT_NOT_USER	 (1 << 9)
 #define EVENT_NOT_KERNEL (1 << 10)
 #define EVENT_CLOCK	 (1 << 11) /* it counts nanoseconds */
+#define EVENT_PRECISE	 (1 << 12)
 
 /* Fixed at load. The verifier sees the values, and removes the code that they rule out. */
 struct skid_settings {

@@ -28,8 +28,9 @@ int sampler_settings(const struct machine *machine, struct plan *plan,
 	for (unsigned int i = 0; i < plan->nr_requests; i++) {
 		const struct choice *choice = plan_choice(plan, i);
 
-		settings->event_flags[i] =
-			choice->flags | (choice_is_clock(choice) ? EVENT_CLOCK : 0);
+		settings->event_flags[i] = choice->flags |
+					   (choice_is_clock(choice) ? EVENT_CLOCK : 0) |
+					   (choice_is_precise(choice) ? EVENT_PRECISE : 0);
 		settings->features |= choice->flags;
 		settings->snapshot |= choice->snapshot;
 		settings->max_branches = MAX(settings->max_branches, choice->branch_depth);

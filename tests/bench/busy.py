@@ -34,6 +34,7 @@ class Result:
     perf_ms: float
     bpftrace_ms: float
     memory: collections.Counter[str]
+    peak_memory: int
     bpftrace_memory: int
 
 
@@ -80,6 +81,7 @@ def measure(programs: list[Path], frequency: int, seconds: float) -> Result:
         with Agent("--event", "cpu-clock", "--frequency", frequency, "--spool", spool,
                    prefix=ours.prefix) as agent:
             start_ms = ours.cpu_ms()
+            memory.forget_peak(agent.pid)
             for process in load.started:
                 process.send_signal(signal.SIGCONT)
             spent = []
@@ -94,6 +96,7 @@ def measure(programs: list[Path], frequency: int, seconds: float) -> Result:
                 process.kill()
             stop_tool(recorder)
             parts = memory.measure(agent.pid, ours.pids())
+            peak = parts.total() + memory.peak_above_now(agent.pid)
             tracer_memory = memory.measure(tracer.pid, bpftrace.pids()).total()
         stop_tool(tracer)
         report = run(*perf.prefix, "perf", "report", "--stdio", "-i", directory / "perf.data")
@@ -104,7 +107,7 @@ def measure(programs: list[Path], frequency: int, seconds: float) -> Result:
         assert "step_0" in (directory / "bpftrace.log").read_text(errors="replace")
         return Result(scrape.sum("samples_total"), start_ms, running_ms, in_bpf,
                       ours.cpu_ms() + in_bpf, steady_ms, perf.cpu_ms(),
-                      bpftrace.cpu_ms() + tracer_in_bpf, parts, tracer_memory)
+                      bpftrace.cpu_ms() + tracer_in_bpf, parts, peak, tracer_memory)
 
 
 def main() -> None:
@@ -125,9 +128,9 @@ def main() -> None:
            f"{(it.running_ms + it.bpf_ms) / host_ms:.3%}", f"{it.steady_ms / host_ms:.3%}"]
           for it in results.values())))
     print_table("Memory at the end of those runs:", ["MB", *results], zip(
-        [*memory.PARTS, "**skidless, in all**", "bpftrace"],
+        [*memory.PARTS, "**skidless, in all**", "The same at its peak", "bpftrace"],
         *([f"{size / MB:.1f}" for size in (*(it.memory[part] for part in memory.PARTS),
-                                           it.memory.total(), it.bpftrace_memory)]
+                                           it.memory.total(), it.peak_memory, it.bpftrace_memory)]
           for it in results.values())))
 
 

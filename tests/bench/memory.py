@@ -44,6 +44,16 @@ def bpf_bytes(pid: int) -> int:
     return sum(sizes.values())
 
 
+def forget_peak(pid: int) -> None:
+    Path(f"/proc/{pid}/clear_refs").write_text("5")
+
+
+def peak_above_now(pid: int) -> int:
+    """By how many bytes the process has been larger than it is, since forget_peak()."""
+    peak, now = re.findall(r"Vm(?:HWM|RSS):\s+(\d+)", Path(f"/proc/{pid}/status").read_text())
+    return 1024 * (int(peak) - int(now))
+
+
 def measure(main: int, pids: Iterable[int]) -> collections.Counter[str]:
     """Bytes by part. Libraries count in full, although other programs share them."""
     parts: collections.Counter[str] = collections.Counter()

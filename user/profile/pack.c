@@ -1,71 +1,83 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* From a profile to its message. Every list is sorted, which also makes it compress well. */
-#include "base/arena.h"
+/*
+ * From a profile to its message. Every list is sorted, which also makes it compress well.
+ *
+ * Messages that follow each other read as one with their lists joined. So each entry is packed as
+ * a message of its own, and no second copy of the profile is ever built.
+ */
 #include "profile.pb-c.h"
 #include "profile/message.h"
 
+#include <stdlib.h>
+
 struct packer {
-	struct arena arena;
+	GString *bytes;
 	GHashTable *indexes; /* of each name, binary and place */
 };
-
-static void packer_cleanup(struct packer *packer)
-{
-	arena_cleanup(&packer->arena);
-	g_clear_pointer(&packer->indexes, g_hash_table_unref);
-}
 
 static uint32_t index_of(const struct packer *packer, const void *thing)
 {
 	return GPOINTER_TO_UINT(g_hash_table_lookup(packer->indexes, thing));
 }
 
-/* Converts each entry of @table, and sorts the results. They are numbered from @first, if >= 0. */
-static void *pack_table(struct packer *packer, GHashTable *table, size_t *nr, int first,
-			void *(*convert)(struct packer *packer, const void *entry),
-			GCompareFunc compare)
+static int compare_indexes_of(const struct packer *packer, const void *a, const void *b)
 {
-	struct pair {
-		void *message;
-		void *entry;
-	};
-	g_autoptr(GArray) pairs = array_of(struct pair);
-	void **messages = arena_new(&packer->arena, void *, g_hash_table_size(table));
+	int64_t difference = a == b ? 0 : (int64_t)index_of(packer, a) - index_of(packer, b);
 
-	table_for_each(void, entry, table)
-		g_array_append_vals(pairs, &(struct pair){ convert(packer, entry), entry }, 1);
-	g_array_sort(pairs, compare);
+	return compare_numbers(difference, 0);
+}
 
-	*nr = 0;
-	array_for_each(struct pair, pair, pairs) {
+static void append(struct packer *packer, const Skidless__Profile *message)
+{
+	size_t at = packer->bytes->len;
+
+	g_string_set_size(packer->bytes, at + skidless__profile__get_packed_size(message));
+	skidless__profile__pack(message, (uint8_t *)packer->bytes->str + at);
+}
+
+#define APPEND(list, item)                                       \
+	do {                                                     \
+		Skidless__Profile one = SKIDLESS__PROFILE__INIT; \
+		typeof(*one.list) only = (item);                 \
+                                                                 \
+		one.n_##list = 1;                                \
+		one.list = &only;                                \
+		append(packer, &one);                            \
+	} while (0)
+
+/* Packs the entries of @table in order. They are numbered from @first, if that is >= 0. */
+static void pack_table(struct packer *packer, GHashTable *table, int first,
+		       void (*pack)(struct packer *packer, const void *entry),
+		       GCompareDataFunc compare)
+{
+	unsigned int nr;
+	g_autofree void **entries = g_hash_table_get_keys_as_array(table, &nr);
+
+	qsort_r(entries, nr, sizeof(*entries), compare, packer);
+	for (unsigned int i = 0; i < nr; i++) {
 		if (first >= 0)
-			g_hash_table_insert(packer->indexes, pair->entry,
-					    GSIZE_TO_POINTER(first + *nr));
-		messages[(*nr)++] = pair->message;
+			g_hash_table_insert(packer->indexes, entries[i],
+					    GUINT_TO_POINTER(first + i));
+		pack(packer, entries[i]);
 	}
-	return messages;
 }
 
-static GBytes *to_bytes(const Skidless__Profile *message)
-{
-	uint8_t *bytes = g_malloc(skidless__profile__get_packed_size(message));
+#define COMPARATOR(name, type)                                                              \
+	static int name##_order(const type *a, const type *b, const struct packer *packer); \
+	static int compare_##name(const void *a, const void *b, void *packer)               \
+	{                                                                                   \
+		return name##_order(*(type *const *)a, *(type *const *)b, packer);          \
+	}                                                                                   \
+	static int name##_order(const type *a, const type *b, const struct packer *packer)
 
-	return g_bytes_new_take(bytes, skidless__profile__pack(message, bytes));
-}
+#define BY(field)	compare_numbers(a->field, b->field)
+#define BY_INDEX(field) compare_indexes_of(packer, a->field, b->field)
 
-#define COMPARATOR(name, type)                                             \
-	static int name##_order(const type *a, const type *b);             \
-	static int compare_##name(const void *a, const void *b)            \
-	{                                                                  \
-		return name##_order(*(type *const *)a, *(type *const *)b); \
-	}                                                                  \
-	static int name##_order(const type *a, const type *b)
-
-#define BY(field) compare_numbers(a->field, b->field)
-
-static void *pack_window(struct packer *packer, const void *entry)
+static void pack_window(struct packer *packer, const void *entry)
 {
 	const struct origin *origin = entry;
+	g_autofree Skidless__Event *events = g_new(Skidless__Event, origin->events->len);
+	g_autofree Skidless__Event **list = g_new(Skidless__Event *, origin->events->len);
 	Skidless__Window window = SKIDLESS__WINDOW__INIT;
 
 	window.id = (ProtobufCBinaryData){ WINDOW_ID_SIZE, (uint8_t *)origin->id.bytes };
@@ -76,33 +88,32 @@ static void *pack_window(struct packer *packer, const void *entry)
 	window.architecture = (char *)origin->architecture;
 	window.cpu_model = (char *)origin->cpu_model;
 	window.kernel_release = (char *)origin->kernel_release;
-	window.events = arena_new(&packer->arena, Skidless__Event *, origin->events->len);
+	window.events = list;
 	array_for_each(struct origin_event, from, origin->events) {
-		Skidless__Event event = SKIDLESS__EVENT__INIT;
+		Skidless__Event *event = &events[window.n_events];
 
-		event.name = (char *)from->name;
-		event.frequency = from->frequency;
-		event.period = from->period;
-		window.events[window.n_events++] = arena_copy(&packer->arena, event);
+		skidless__event__init(event);
+		event->name = (char *)from->name;
+		event->frequency = from->frequency;
+		event->period = from->period;
+		list[window.n_events++] = event;
 	}
-	return arena_copy(&packer->arena, window);
+	APPEND(windows, &window);
 }
 
-COMPARATOR(windows, Skidless__Window)
+COMPARATOR(windows, struct origin)
 {
-	return g_strcmp0(a->host, b->host) ?:
-		       BY(start)	   ?:
-					     memcmp(a->id.data, b->id.data, a->id.len);
+	int order = g_strcmp0(a->host, b->host) ?: BY(start);
+
+	return order ?: memcmp(a->id.bytes, b->id.bytes, WINDOW_ID_SIZE);
 }
 
 GBytes *message_pack_windows(const struct profile *profile)
 {
-	Skidless__Profile message = SKIDLESS__PROFILE__INIT;
-	owned(packer) struct packer packer = {};
+	struct packer packer = { g_string_new(NULL) };
 
-	message.windows = pack_table(&packer, profile->origins, &message.n_windows, -1, pack_window,
-				     compare_windows);
-	return to_bytes(&message);
+	pack_table(&packer, profile->origins, -1, pack_window, compare_windows);
+	return g_string_free_to_bytes(packer.bytes);
 }
 
 static void add_name(GHashTable *names, const char *name)
@@ -139,9 +150,9 @@ static GHashTable *names_of(const struct profile *profile)
 	return names;
 }
 
-static void *pack_string(struct packer *packer, const void *name)
+static void pack_string(struct packer *packer, const void *name)
 {
-	return (void *)name;
+	APPEND(strings, (char *)name);
 }
 
 COMPARATOR(strings, char)
@@ -154,9 +165,10 @@ static int compare_indexes(const void *a, const void *b)
 	return compare_numbers(*(const uint32_t *)a, *(const uint32_t *)b);
 }
 
-static void *pack_binary(struct packer *packer, const void *entry)
+static void pack_binary(struct packer *packer, const void *entry)
 {
 	const struct binary *from = entry;
+	g_autofree uint32_t *hosts = g_new(uint32_t, g_hash_table_size(from->hosts) + 1);
 	Skidless__Binary binary = SKIDLESS__BINARY__INIT;
 
 	binary.kind = (Skidless__Binary__Kind)from->kind;
@@ -165,21 +177,22 @@ static void *pack_binary(struct packer *packer, const void *entry)
 	binary.name = index_of(packer, from->name);
 	binary.path = index_of(packer, from->path);
 	binary.anchor = index_of(packer, from->anchor);
-	binary.hosts = arena_new(&packer->arena, uint32_t, g_hash_table_size(from->hosts));
+	binary.hosts = hosts;
 	table_for_each(const char, host, from->hosts)
-		binary.hosts[binary.n_hosts++] = index_of(packer, host);
-	qsort(binary.hosts, binary.n_hosts, sizeof(*binary.hosts), compare_indexes);
-	return arena_copy(&packer->arena, binary);
+		hosts[binary.n_hosts++] = index_of(packer, host);
+	qsort(hosts, binary.n_hosts, sizeof(*hosts), compare_indexes);
+	APPEND(binaries, &binary);
 }
 
-COMPARATOR(binaries, Skidless__Binary)
+COMPARATOR(binaries, struct binary)
 {
-	int order = BY(name) ?: BY(path) ?: BY(kind) ?: BY(anchor);
+	int order = BY_INDEX(name) ?: BY_INDEX(path);
 
-	return order ?: memcmp(a->build_id.data, b->build_id.data, BUILD_ID_MAX);
+	order = order ?: BY(kind) ?: BY_INDEX(anchor);
+	return order ?: memcmp(a->build_id.bytes, b->build_id.bytes, BUILD_ID_MAX);
 }
 
-static void *pack_place(struct packer *packer, const void *entry)
+static void pack_place(struct packer *packer, const void *entry)
 {
 	const struct place *from = entry;
 	Skidless__Place place = SKIDLESS__PLACE__INIT;
@@ -187,41 +200,43 @@ static void *pack_place(struct packer *packer, const void *entry)
 	place.binary = index_of(packer, from->binary);
 	place.offset = from->offset;
 	place.function = index_of(packer, from->function);
-	return arena_copy(&packer->arena, place);
+	APPEND(places, &place);
 }
 
-COMPARATOR(places, Skidless__Place)
+COMPARATOR(places, struct place)
 {
-	return BY(binary) ?: BY(offset) ?: BY(function);
+	return BY_INDEX(binary) ?: BY(offset) ?: BY_INDEX(function);
 }
 
-static void *pack_sample(struct packer *packer, const void *entry)
+static void pack_sample(struct packer *packer, const void *entry)
 {
 	const struct profile_sample *row = entry;
 	Skidless__Sample sample = SKIDLESS__SAMPLE__INIT;
+	uint32_t frames[PROFILE_MAX_DEPTH];
 
 	sample.event = index_of(packer, row->event);
 	sample.service = index_of(packer, row->service);
-	sample.frames = arena_new(&packer->arena, uint32_t, row->depth);
+	sample.frames = frames;
 	for (; sample.n_frames < row->depth; sample.n_frames++)
-		sample.frames[sample.n_frames] = index_of(packer, row->frames[sample.n_frames]);
+		frames[sample.n_frames] = index_of(packer, row->frames[sample.n_frames]);
 	sample.exact = row->exact != 0;
 	sample.count = row->count;
 	sample.period = row->period;
-	return arena_copy(&packer->arena, sample);
+	APPEND(samples, &sample);
 }
 
 /* From the outermost caller in, so that stacks with much in common are neighbours. */
-COMPARATOR(samples, Skidless__Sample)
+COMPARATOR(samples, struct profile_sample)
 {
-	int order = BY(event) ?: BY(service);
+	int order = BY_INDEX(event) ?: BY_INDEX(service);
 
-	for (size_t i = 1; !order && i <= MIN(a->n_frames, b->n_frames); i++)
-		order = compare_numbers(a->frames[a->n_frames - i], b->frames[b->n_frames - i]);
-	return order ?: BY(n_frames) ?: BY(exact);
+	for (size_t i = 1; !order && i <= MIN(a->depth, b->depth); i++)
+		order = compare_indexes_of(packer, a->frames[a->depth - i],
+					   b->frames[b->depth - i]);
+	return order ?: BY(depth) ?: BY(exact);
 }
 
-static void *pack_branch(struct packer *packer, const void *entry)
+static void pack_branch(struct packer *packer, const void *entry)
 {
 	const struct profile_branch *row = entry;
 	Skidless__Branch branch = SKIDLESS__BRANCH__INIT;
@@ -235,17 +250,18 @@ static void *pack_branch(struct packer *packer, const void *entry)
 	branch.count = row->count;
 	branch.mispredicts = row->mispredicts;
 	branch.cycles = row->cycles;
-	return arena_copy(&packer->arena, branch);
+	APPEND(branches, &branch);
 }
 
-COMPARATOR(branches, Skidless__Branch)
+COMPARATOR(branches, struct profile_branch)
 {
-	int order = BY(service) ?: BY(source) ?: BY(target);
+	int order = BY_INDEX(service) ?: BY_INDEX(source);
 
+	order = order ?: BY_INDEX(target);
 	return order ?: BY(run) ?: BY(type) ?: BY(judged);
 }
 
-static void *pack_instruction(struct packer *packer, const void *entry)
+static void pack_instruction(struct packer *packer, const void *entry)
 {
 	const struct profile_instruction *row = entry;
 	Skidless__Instruction instruction = SKIDLESS__INSTRUCTION__INIT;
@@ -256,44 +272,41 @@ static void *pack_instruction(struct packer *packer, const void *entry)
 	instruction.count = row->count;
 	instruction.latency = row->latency;
 	instruction.retire_cycles = row->retire_cycles;
-	return arena_copy(&packer->arena, instruction);
+	APPEND(instructions, &instruction);
 }
 
-COMPARATOR(instructions, Skidless__Instruction)
+COMPARATOR(instructions, struct profile_instruction)
 {
-	return BY(service) ?: BY(place) ?: BY(facts);
+	return BY_INDEX(service) ?: BY_INDEX(place) ?: BY(facts);
 }
 
-static void *pack_drop(struct packer *packer, const void *entry)
+static void pack_drop(struct packer *packer, const void *entry)
 {
 	const struct profile_drop *row = entry;
 	Skidless__Drop drop = SKIDLESS__DROP__INIT;
 
 	drop.reason = index_of(packer, row->reason);
 	drop.count = row->count;
-	return arena_copy(&packer->arena, drop);
+	APPEND(drops, &drop);
 }
 
-COMPARATOR(drops, Skidless__Drop)
+COMPARATOR(drops, struct profile_drop)
 {
-	return BY(reason);
+	return BY_INDEX(reason);
 }
 
 GBytes *message_pack_counts(const struct profile *profile)
 {
-	owned(packer) struct packer packer = { .indexes = g_hash_table_new(NULL, NULL) };
+	g_autoptr(GHashTable) indexes = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) names = names_of(profile);
-	Skidless__Profile message = SKIDLESS__PROFILE__INIT;
+	struct packer packer = { g_string_new(NULL), indexes };
 
-#define PACK(list, table, first, convert) \
-	(message.list =                   \
-		 pack_table(&packer, table, &message.n_##list, first, convert, compare_##list))
-	PACK(strings, names, 0, pack_string);
-	PACK(binaries, profile->binaries, 1, pack_binary);
-	PACK(places, profile->places, 0, pack_place);
-	PACK(samples, profile->samples, -1, pack_sample);
-	PACK(branches, profile->branches, -1, pack_branch);
-	PACK(instructions, profile->instructions, -1, pack_instruction);
-	PACK(drops, profile->drops, -1, pack_drop);
-	return to_bytes(&message);
+	pack_table(&packer, names, 0, pack_string, compare_strings);
+	pack_table(&packer, profile->binaries, 1, pack_binary, compare_binaries);
+	pack_table(&packer, profile->places, 0, pack_place, compare_places);
+	pack_table(&packer, profile->samples, -1, pack_sample, compare_samples);
+	pack_table(&packer, profile->branches, -1, pack_branch, compare_branches);
+	pack_table(&packer, profile->instructions, -1, pack_instruction, compare_instructions);
+	pack_table(&packer, profile->drops, -1, pack_drop, compare_drops);
+	return g_string_free_to_bytes(packer.bytes);
 }

@@ -8,6 +8,7 @@
 
 #define MAX_CAPTURES 4
 #define MAX_SECONDS  600
+#define MAX_BYTES    (8 * MIB)
 #define MAX_ROWS     10000
 
 struct capture {
@@ -39,7 +40,7 @@ void site_publish(struct site *site, const struct window *window)
 
 		link = link->next;
 		profile_gather(capture->profile, window);
-		if (site->last_window < capture->end && capture->profile->bytes <= GATHER_LIMIT)
+		if (site->last_window < capture->end && capture->profile->bytes <= MAX_BYTES)
 			continue;
 		profile_seal(capture->profile, origin_stamp(site->machine, capture->began));
 		capture->reply(capture);

@@ -8,6 +8,3 @@
 
 /* The locations must have been named. */
 void profile_gather(struct profile *profile, const struct window *window);
-
-/* The daemon ends a profile early once it takes this much memory. */
-#define GATHER_LIMIT (8 * MIB)

@@ -6,6 +6,9 @@
 #include "profile/file.h"
 #include "profile/spool_files.h"
 
+/* A window ends early once it takes this much memory. Writing it takes over half as much again. */
+#define MAX_WINDOW_BYTES (4 * MIB)
+
 /* A file on its way to the disk. Only its thread touches it until it is done. */
 struct write {
 	struct spool_options options;
@@ -132,7 +135,7 @@ void spool_add(struct spool *spool, const struct window *window)
 	profile_gather(spool->profile, window);
 	spool->is_empty = false;
 
-	is_full = spool->profile->bytes > GATHER_LIMIT;
+	is_full = spool->profile->bytes > MAX_WINDOW_BYTES;
 	if (!spool->writer && (is_full || now_ns() - spool->began >= spool->options.interval)) {
 		start_write(spool);
 	} else if (is_full) {

@@ -1,8 +1,8 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
 #
-# guest.sh SECONDS FREQUENCY: the guest's half of guest.py. For each tool it prints a line of its
-# name, the time that it was about for, and the rounds that the load got done meanwhile.
+# guest.sh SECONDS FREQUENCY: the guest's half of guest.py. For each span it prints a line of its
+# name, and the time and the load's rounds at either end. The last line has each tool's samples.
 set -e
 seconds=$1
 frequency=$2
@@ -17,13 +17,18 @@ timed() {
 	echo "$1 $before $(progress)"
 }
 
+rounds_only() {
+	sleep 3
+}
+
 nothing() {
-	sleep "$seconds"
+	sleep $((seconds / 3))
 }
 
 agent() {
 	mkfifo log
-	skidless run --event cycles --branches sample --frequency "$frequency" 2>log &
+	skidless run --event instructions --branches sample --frequency "$frequency" \
+		--cpu-budget off --spool spool 2>log &
 	exec 3<log
 	grep -q serving <&3
 	# Every 15 s, and at the end.
@@ -38,7 +43,7 @@ agent() {
 }
 
 record() {
-	perf record -q -a -b -g -e cycles -F "$frequency" --no-buildid-cache -o perf.data \
+	perf record -q -a -b -g -e instructions -F "$frequency" --no-buildid-cache -o perf.data \
 		sleep "$seconds"
 }
 
@@ -53,14 +58,25 @@ for program in busy?; do
 		renice 19 -p $!
 	done
 done
+sleep 3
+timed rounds_only
+
 while :; do
 	./busy0 -c counter -n 10 >/dev/null &
 	sleep 0.1
 done &
+churn=$!
 sleep 1
 
-for tool in nothing agent record report; do
-	timed $tool
-done
+timed nothing
+timed agent
+timed record
+kill $churn
+killall busy?
+sleep 1
+timed report
+
 grep -q '^skidless_branches_total.*step_0' metrics
 grep -q step_0 tables
+echo "$(awk '/^skidless_samples_total/ { print $2 }' metrics)" \
+	"$(perf report --stats -i perf.data | awk '/SAMPLE events/ { print $3; exit }')"

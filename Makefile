@@ -9,7 +9,7 @@ VMLINUX_BTF ?= /sys/kernel/btf/vmlinux
 
 CLANG ?= clang
 BPFTOOL ?= $(shell PATH="$$PATH:/usr/sbin" command -v bpftool || echo bpftool)
-PROTOC_C ?= protoc-c
+PROTOC ?= protoc
 PYTHON ?= /usr/bin/python3
 CFLAGS ?= -O2 -g
 
@@ -96,7 +96,7 @@ $(MESSAGES:=.o): %.o: %.c
 vpath %.proto $(wildcard user/*)
 $(BUILD)/generated/%.pb-c.c $(BUILD)/generated/%.pb-c.h: %.proto | $(BUILD)/generated/vmlinux.h
 	$(call say,PROTO)
-	$(Q)$(PROTOC_C) -I$(<D) --c_out=$(@D) $<
+	$(Q)$(PROTOC) -I$(<D) --c_out=$(@D) $<
 
 $(BUILD)/user/fleet/libcurl.o $(BUILD)/user/fleet/libcurl.tidy: \
 	private USER_CFLAGS += -DLIBCURL_SONAME='"$(LIBCURL_SONAME)"'
@@ -121,7 +121,7 @@ $(BUILD)/generated/%.skel.h: $(BUILD)/bpf/%.bpf.o
 # The first step of every build, and so the place to say what is missing.
 $(BUILD)/generated/vmlinux.h: $(if $(filter /sys/%,$(VMLINUX_BTF)),,$(wildcard $(VMLINUX_BTF)))
 	@command -v $(CLANG) >/dev/null && command -v $(BPFTOOL) >/dev/null && \
-		command -v $(PROTOC_C) >/dev/null && $(PKG_CONFIG) --exists $(LIBRARIES) || \
+		command -v $(PROTOC) >/dev/null && $(PKG_CONFIG) --exists $(LIBRARIES) || \
 		{ echo "Build tools or libraries are missing:" \
 		"run 'sudo scripts/install-packages build lib'." >&2; exit 1; }
 	@test -r $(VMLINUX_BTF) || { echo "No BTF at $(VMLINUX_BTF): set VMLINUX_BTF to a" \

@@ -76,7 +76,7 @@ def perf_data() -> Iterator[bytes]:
 
 def profile() -> Iterator[bytes]:
     windows, counts = (
-        subprocess.check_output(["protoc-c", "--encode=skidless.Profile", "profile.proto"],
+        subprocess.check_output(["protoc", "--encode=skidless.Profile", "profile.proto"],
                                 input=text.encode(), cwd=ROOT / "user" / "profile")
         for text in (WINDOWS, COUNTS))
     yield bytes([len(windows)]) + windows + counts

@@ -13,6 +13,9 @@ struct gatherer {
 	struct profile *profile;
 	const struct window *window;
 	GHashTable *binaries; /* by object */
+	/* Most locations are in the same object as the one before. */
+	const struct object *last_object;
+	const struct binary *last_binary;
 };
 
 static enum binary_kind kind_of(const struct object *object)
@@ -43,13 +46,16 @@ static const struct binary *binary_of(const struct gatherer *gatherer, struct ob
 	return binary;
 }
 
-static const struct place *place_at(const struct gatherer *gatherer, uint32_t index)
+static const struct place *place_at(struct gatherer *gatherer, uint32_t index)
 {
 	const struct location *location = window_location(gatherer->window, index);
 	struct place like = {};
 
 	if (location->object) {
-		like.binary = binary_of(gatherer, location->object);
+		if (location->object != gatherer->last_object)
+			gatherer->last_binary = binary_of(gatherer, location->object);
+		gatherer->last_object = location->object;
+		like.binary = gatherer->last_binary;
 		if (like.binary->kind == BINARY_KERNEL && location->offset >= MAX_KERNEL_OFFSET)
 			like.binary = profile_binary(
 				gatherer->profile,
@@ -60,7 +66,7 @@ static const struct place *place_at(const struct gatherer *gatherer, uint32_t in
 	return profile_place(gatherer->profile, &like);
 }
 
-static void gather_sample(const struct gatherer *gatherer, const struct window_sample *sample)
+static void gather_sample(struct gatherer *gatherer, const struct window_sample *sample)
 {
 	union sample_buffer buffer;
 
@@ -76,7 +82,7 @@ static void gather_sample(const struct gatherer *gatherer, const struct window_s
 	profile_add_sample(gatherer->profile, &buffer.row, 1);
 }
 
-static void gather_branch(const struct gatherer *gatherer, const struct window_branch *branch)
+static void gather_branch(struct gatherer *gatherer, const struct window_branch *branch)
 {
 	const struct branch_facts *facts = &branch->facts;
 	const struct profile_branch row = {
@@ -94,7 +100,7 @@ static void gather_branch(const struct gatherer *gatherer, const struct window_b
 	profile_add_branch(gatherer->profile, &row, 1);
 }
 
-static void gather_instruction(const struct gatherer *gatherer,
+static void gather_instruction(struct gatherer *gatherer,
 			       const struct window_instruction *instruction)
 {
 	const struct precise_facts *facts = &instruction->facts;
@@ -113,7 +119,7 @@ static void gather_instruction(const struct gatherer *gatherer,
 void profile_gather(struct profile *profile, const struct window *window)
 {
 	g_autoptr(GHashTable) binaries = g_hash_table_new(NULL, NULL);
-	const struct gatherer gatherer = { profile, window, binaries };
+	struct gatherer gatherer = { profile, window, binaries };
 
 	array_for_each(struct window_sample, sample, window->samples)
 		gather_sample(&gatherer, sample);

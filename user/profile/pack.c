@@ -12,7 +12,8 @@
 
 struct packer {
 	GString *bytes;
-	GHashTable *indexes; /* of each name, binary and place */
+	GHashTable *indexes; /* of each name and binary */
+	size_t nr_places;
 };
 
 static uint32_t index_of(const struct packer *packer, const void *thing)
@@ -194,9 +195,10 @@ COMPARATOR(binaries, struct binary)
 
 static void pack_place(struct packer *packer, const void *entry)
 {
-	const struct place *from = entry;
+	struct place *from = (struct place *)entry;
 	Skidless__Place place = SKIDLESS__PLACE__INIT;
 
+	from->index = packer->nr_places++;
 	place.binary = index_of(packer, from->binary);
 	place.offset = from->offset;
 	place.function = index_of(packer, from->function);
@@ -218,7 +220,7 @@ static void pack_sample(struct packer *packer, const void *entry)
 	sample.service = index_of(packer, row->service);
 	sample.frames = frames;
 	for (; sample.n_frames < row->depth; sample.n_frames++)
-		frames[sample.n_frames] = index_of(packer, row->frames[sample.n_frames]);
+		frames[sample.n_frames] = row->frames[sample.n_frames]->index;
 	sample.exact = row->exact != 0;
 	sample.count = row->count;
 	sample.period = row->period;
@@ -231,8 +233,8 @@ COMPARATOR(samples, struct profile_sample)
 	int order = BY_INDEX(event) ?: BY_INDEX(service);
 
 	for (size_t i = 1; !order && i <= MIN(a->depth, b->depth); i++)
-		order = compare_indexes_of(packer, a->frames[a->depth - i],
-					   b->frames[b->depth - i]);
+		order = compare_numbers(a->frames[a->depth - i]->index,
+					b->frames[b->depth - i]->index);
 	return order ?: BY(depth) ?: BY(exact);
 }
 
@@ -242,8 +244,8 @@ static void pack_branch(struct packer *packer, const void *entry)
 	Skidless__Branch branch = SKIDLESS__BRANCH__INIT;
 
 	branch.service = index_of(packer, row->service);
-	branch.source = index_of(packer, row->source);
-	branch.target = index_of(packer, row->target);
+	branch.source = row->source->index;
+	branch.target = row->target->index;
 	branch.run = row->run;
 	branch.type = row->type;
 	branch.judged = row->judged;
@@ -255,9 +257,8 @@ static void pack_branch(struct packer *packer, const void *entry)
 
 COMPARATOR(branches, struct profile_branch)
 {
-	int order = BY_INDEX(service) ?: BY_INDEX(source);
+	int order = BY_INDEX(service) ?: BY(source->index) ?: BY(target->index);
 
-	order = order ?: BY_INDEX(target);
 	return order ?: BY(run) ?: BY(type) ?: BY(judged);
 }
 
@@ -267,7 +268,7 @@ static void pack_instruction(struct packer *packer, const void *entry)
 	Skidless__Instruction instruction = SKIDLESS__INSTRUCTION__INIT;
 
 	instruction.service = index_of(packer, row->service);
-	instruction.place = index_of(packer, row->place);
+	instruction.place = row->place->index;
 	instruction.facts = row->facts;
 	instruction.count = row->count;
 	instruction.latency = row->latency;
@@ -277,7 +278,7 @@ static void pack_instruction(struct packer *packer, const void *entry)
 
 COMPARATOR(instructions, struct profile_instruction)
 {
-	return BY_INDEX(service) ?: BY_INDEX(place) ?: BY(facts);
+	return BY_INDEX(service) ?: BY(place->index) ?: BY(facts);
 }
 
 static void pack_drop(struct packer *packer, const void *entry)
@@ -303,7 +304,7 @@ GBytes *message_pack_counts(const struct profile *profile)
 
 	pack_table(&packer, names, 0, pack_string, compare_strings);
 	pack_table(&packer, profile->binaries, 1, pack_binary, compare_binaries);
-	pack_table(&packer, profile->places, 0, pack_place, compare_places);
+	pack_table(&packer, profile->places, -1, pack_place, compare_places);
 	pack_table(&packer, profile->samples, -1, pack_sample, compare_samples);
 	pack_table(&packer, profile->branches, -1, pack_branch, compare_branches);
 	pack_table(&packer, profile->instructions, -1, pack_instruction, compare_instructions);

@@ -67,7 +67,7 @@ static guint hash_place(const void *place)
 {
 	struct place key = key_of(place);
 
-	return hash_bytes(&key, sizeof(key));
+	return hash_bytes(&key, offsetof(struct place, index));
 }
 
 static gboolean equal_place(const void *left, const void *right)

@@ -32,6 +32,7 @@ struct place {
 	const struct binary *binary; /* NULL: unknown */
 	uint64_t offset;
 	const char *function; /* NULL: unknown */
+	size_t index;	      /* for pack.c: in the message being written */
 };
 
 /* In each kind of row the sums come first, and the rest is its key. */

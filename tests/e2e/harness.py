@@ -88,11 +88,12 @@ class Agent:
 
     def __init__(self, *options, prefix=(), binary=SKIDLESS, command=None):
         command = command or [*prefix, binary, "run", "--listen", "127.0.0.1:0", *options]
+        # Unbuffered, or communicate() would miss what readline() had read ahead.
         self.process = subprocess.Popen([str(word) for word in command], stderr=subprocess.PIPE,
-                                        encoding="utf-8")
+                                        bufsize=0)
         self.log = ""
         while not (served := re.search(r"(https?://\S+)/metrics", self.log)):
-            line = self.process.stderr.readline()
+            line = self.process.stderr.readline().decode()
             assert line, self.log
             self.log += line
         self.url = served[1]
@@ -104,7 +105,7 @@ class Agent:
     def __exit__(self, failure, *_):
         try:
             os.kill(self.pid, 15)
-            self.log += self.process.communicate(timeout=TIMEOUT)[1]
+            self.log += self.process.communicate(timeout=TIMEOUT)[1].decode()
         finally:
             self.process.kill()
         assert failure or self.process.returncode == 0, self.log

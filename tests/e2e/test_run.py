@@ -162,7 +162,7 @@ def test_a_stalled_client_holds_up_nobody():
 def test_a_signal_stops_it_cleanly(number):
     agent = Agent(binary=SANITIZED)
     agent.process.send_signal(number)
-    assert agent.process.communicate(timeout=60)[1] == ""
+    assert agent.process.communicate(timeout=60)[1] == b""
     assert agent.process.returncode == 0
 
 

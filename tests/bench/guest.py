@@ -9,8 +9,9 @@ from rig import ROOT, build_busy, is_trial, print_table, scratch
 
 GUEST = ROOT / "tests" / "guest"
 
-# An instruction takes 2 ** SHIFT ns. At 1 ns, the emulator would need hours for a minute.
-SHIFT = 3
+# An instruction takes 2 ** SHIFT ns. A faster guest takes longer to emulate; in a slower one, the
+# daemon falls behind at 999 Hz.
+SHIFT = 2
 
 
 def measure(programs: list[Path], seconds: int, frequency: int) -> list[str]:
@@ -28,6 +29,7 @@ def measure(programs: list[Path], seconds: int, frequency: int) -> list[str]:
         expected = rounds["nothing"] / spans["nothing"] * spans[tool]
         return (expected - rounds[tool]) * spans["rounds_only"] / rounds["rounds_only"]
 
+    assert int(samples[0]) > 0.9 * int(samples[1]) or seconds < 60, f"it fell behind: {samples}"
     costs = cost("agent"), cost("record"), spans["report"]
     return [f"{frequency} Hz", *(f"{int(count):,}" for count in samples),
             *(f"{it / 1e6:,.0f}" for it in costs), f"{(costs[1] + costs[2]) / costs[0]:.1f}"]

@@ -2,6 +2,7 @@
 """The agent on Debian's stock kernels, and under changes to the whole machine."""
 
 import os
+import re
 
 import pytest
 from agent_rig import boot, build
@@ -18,6 +19,9 @@ spun='function_samples.*spinner'
 section release; uname -r
 section replay; skidless replay --edges --table-slots 2 perf.data
 
+skidless record --frequency 499 -o stacks.skid -- ./busy -n 3000 >/dev/null
+section stacks; skidless export --format folded stacks.skid
+
 echo 0 >/sys/devices/system/cpu/cpu1/online
 start --frequency 499
 reach 100 $spun within /sys/fs/cgroup/system.slice/web.service ./spin 500
@@ -32,6 +36,8 @@ section hotplug; scrape
 reach 1500 'function_samples.*object="ratio"' ./ratio 1500
 section ratio; scrape
 
+# From Linux 7.3 on, user space gets only a few of the kernel's algorithms by default.
+[ ! -e /proc/sys/crypto/af_alg_restrict ] || echo 0 >/proc/sys/crypto/af_alg_restrict
 reach 100 'function_samples.*object="\\\\[wp512' ./hash wp512
 section module; scrape
 
@@ -82,7 +88,8 @@ def guest(kernel, tmp_path_factory):
     recording = Recording()
     recording.sample(branches=[branch(source, 1, True) for source in range(1, 257)])
     files = [recording.save(directory), build("x86_64", directory / "hash", "hash.c"),
-             build("x86_64", directory / "ratio", "ratio.c")]
+             build("x86_64", directory / "ratio", "ratio.c"),
+             build("x86_64", directory / "busy", "busy.c")]
     for name in ("spin", "cold", "back", "ahead", "behind"):
         files.append(build("x86_64", directory / name, "spin.c", f"-DNAME=spinner_{name}"))
     return boot("x86_64", ["--kernel", kernel, "--module=algif_hash", "--module=wp512"],
@@ -95,6 +102,14 @@ def services(text, function):
 
 def test_replay_counts_a_deep_stack_whole(guest):
     assert guest["replay"].splitlines() == [f"{source:x} 1 1 1" for source in range(1, 257)]
+
+
+def test_stacks_are_whole_in_user_code_and_in_the_kernel(guest):
+    stacks = [line.rsplit(" ", 1)[0] for line in guest["stacks"].splitlines()]
+    in_steps = [stack for stack in stacks if re.search(r";step_\d+$", stack)]
+    whole = [stack for stack in in_steps if re.search(r";main(;step_\d+){1,8}$", stack)]
+    assert len(whole) > max(20, 0.9 * len(in_steps))
+    assert any(re.search(r";do_syscall_64;.*;path_openat", stack) for stack in stacks)
 
 
 def test_time_spent_three_to_one_shows_as_75_percent(guest, kernel):

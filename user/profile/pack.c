@@ -10,44 +10,56 @@
 
 #include <stdlib.h>
 
+/* A tag and a varint. */
+#define MAX_NUMBER_SIZE (5 + 10)
+
 struct packer {
 	GString *bytes;
-	GHashTable *indexes; /* of each name and binary */
+	GHashTable *indexes; /* of each name */
+	size_t nr_binaries;
 	size_t nr_places;
 };
 
-static uint32_t index_of(const struct packer *packer, const void *thing)
+static uint32_t index_of(const struct packer *packer, const char *name)
 {
-	return GPOINTER_TO_UINT(g_hash_table_lookup(packer->indexes, thing));
+	return GPOINTER_TO_UINT(g_hash_table_lookup(packer->indexes, name));
 }
 
-static int compare_indexes_of(const struct packer *packer, const void *a, const void *b)
+static int compare_indexes_of(const struct packer *packer, const char *a, const char *b)
 {
 	int64_t difference = a == b ? 0 : (int64_t)index_of(packer, a) - index_of(packer, b);
 
 	return compare_numbers(difference, 0);
 }
 
-static void append(struct packer *packer, const Skidless__Profile *message)
+/* Sizing a message takes as long as packing it, so one that has a @bound is packed unsized. */
+static void append(struct packer *packer, const Skidless__Profile *message, size_t bound)
 {
-	size_t at = packer->bytes->len;
+	GString *bytes = packer->bytes;
+	size_t at = bytes->len;
 
-	g_string_set_size(packer->bytes, at + skidless__profile__get_packed_size(message));
-	skidless__profile__pack(message, (uint8_t *)packer->bytes->str + at);
+	g_string_set_size(bytes, at + (bound ?: skidless__profile__get_packed_size(message)));
+	g_string_truncate(bytes, at + skidless__profile__pack(message, (uint8_t *)bytes->str + at));
 }
 
-#define APPEND(list, item)                                       \
+#define APPEND_UP_TO(list, item, bound)                          \
 	do {                                                     \
 		Skidless__Profile one = SKIDLESS__PROFILE__INIT; \
 		typeof(*one.list) only = (item);                 \
                                                                  \
 		one.n_##list = 1;                                \
 		one.list = &only;                                \
-		append(packer, &one);                            \
+		append(packer, &one, bound);                     \
 	} while (0)
 
-/* Packs the entries of @table in order. They are numbered from @first, if that is >= 0. */
-static void pack_table(struct packer *packer, GHashTable *table, int first,
+#define APPEND(list, item) APPEND_UP_TO(list, item, 0)
+
+/* For an item of numbers alone: its length, one for each field, and @extra in a list. */
+#define APPEND_NUMBERS(list, item, extra) \
+	APPEND_UP_TO(list, item,          \
+		     ((item)->base.descriptor->n_fields + (extra) + 1) * MAX_NUMBER_SIZE)
+
+static void pack_table(struct packer *packer, GHashTable *table,
 		       void (*pack)(struct packer *packer, const void *entry),
 		       GCompareDataFunc compare)
 {
@@ -55,12 +67,8 @@ static void pack_table(struct packer *packer, GHashTable *table, int first,
 	g_autofree void **entries = g_hash_table_get_keys_as_array(table, &nr);
 
 	qsort_r(entries, nr, sizeof(*entries), compare, packer);
-	for (unsigned int i = 0; i < nr; i++) {
-		if (first >= 0)
-			g_hash_table_insert(packer->indexes, entries[i],
-					    GUINT_TO_POINTER(first + i));
+	for (unsigned int i = 0; i < nr; i++)
 		pack(packer, entries[i]);
-	}
 }
 
 #define COMPARATOR(name, type)                                                              \
@@ -113,7 +121,7 @@ GBytes *message_pack_windows(const struct profile *profile)
 {
 	struct packer packer = { g_string_new(NULL) };
 
-	pack_table(&packer, profile->origins, -1, pack_window, compare_windows);
+	pack_table(&packer, profile->origins, pack_window, compare_windows);
 	return g_string_free_to_bytes(packer.bytes);
 }
 
@@ -153,6 +161,8 @@ static GHashTable *names_of(const struct profile *profile)
 
 static void pack_string(struct packer *packer, const void *name)
 {
+	g_hash_table_insert(packer->indexes, (void *)name,
+			    GUINT_TO_POINTER(g_hash_table_size(packer->indexes)));
 	APPEND(strings, (char *)name);
 }
 
@@ -168,10 +178,11 @@ static int compare_indexes(const void *a, const void *b)
 
 static void pack_binary(struct packer *packer, const void *entry)
 {
-	const struct binary *from = entry;
+	struct binary *from = (struct binary *)entry;
 	g_autofree uint32_t *hosts = g_new(uint32_t, g_hash_table_size(from->hosts) + 1);
 	Skidless__Binary binary = SKIDLESS__BINARY__INIT;
 
+	from->index = ++packer->nr_binaries;
 	binary.kind = (Skidless__Binary__Kind)from->kind;
 	binary.build_id =
 		(ProtobufCBinaryData){ from->build_id.size, (uint8_t *)from->build_id.bytes };
@@ -193,21 +204,28 @@ COMPARATOR(binaries, struct binary)
 	return order ?: memcmp(a->build_id.bytes, b->build_id.bytes, BUILD_ID_MAX);
 }
 
+static size_t binary_index(const struct place *place)
+{
+	return place->binary ? place->binary->index : 0;
+}
+
 static void pack_place(struct packer *packer, const void *entry)
 {
 	struct place *from = (struct place *)entry;
 	Skidless__Place place = SKIDLESS__PLACE__INIT;
 
 	from->index = packer->nr_places++;
-	place.binary = index_of(packer, from->binary);
+	place.binary = binary_index(from);
 	place.offset = from->offset;
 	place.function = index_of(packer, from->function);
-	APPEND(places, &place);
+	APPEND_NUMBERS(places, &place, 0);
 }
 
 COMPARATOR(places, struct place)
 {
-	return BY_INDEX(binary) ?: BY(offset) ?: BY_INDEX(function);
+	int order = compare_numbers(binary_index(a), binary_index(b));
+
+	return order ?: BY(offset) ?: BY_INDEX(function);
 }
 
 static void pack_sample(struct packer *packer, const void *entry)
@@ -224,7 +242,7 @@ static void pack_sample(struct packer *packer, const void *entry)
 	sample.exact = row->exact != 0;
 	sample.count = row->count;
 	sample.period = row->period;
-	APPEND(samples, &sample);
+	APPEND_NUMBERS(samples, &sample, sample.n_frames);
 }
 
 /* From the outermost caller in, so that stacks with much in common are neighbours. */
@@ -252,7 +270,7 @@ static void pack_branch(struct packer *packer, const void *entry)
 	branch.count = row->count;
 	branch.mispredicts = row->mispredicts;
 	branch.cycles = row->cycles;
-	APPEND(branches, &branch);
+	APPEND_NUMBERS(branches, &branch, 0);
 }
 
 COMPARATOR(branches, struct profile_branch)
@@ -273,7 +291,7 @@ static void pack_instruction(struct packer *packer, const void *entry)
 	instruction.count = row->count;
 	instruction.latency = row->latency;
 	instruction.retire_cycles = row->retire_cycles;
-	APPEND(instructions, &instruction);
+	APPEND_NUMBERS(instructions, &instruction, 0);
 }
 
 COMPARATOR(instructions, struct profile_instruction)
@@ -302,12 +320,12 @@ GBytes *message_pack_counts(const struct profile *profile)
 	g_autoptr(GHashTable) names = names_of(profile);
 	struct packer packer = { g_string_new(NULL), indexes };
 
-	pack_table(&packer, names, 0, pack_string, compare_strings);
-	pack_table(&packer, profile->binaries, 1, pack_binary, compare_binaries);
-	pack_table(&packer, profile->places, -1, pack_place, compare_places);
-	pack_table(&packer, profile->samples, -1, pack_sample, compare_samples);
-	pack_table(&packer, profile->branches, -1, pack_branch, compare_branches);
-	pack_table(&packer, profile->instructions, -1, pack_instruction, compare_instructions);
-	pack_table(&packer, profile->drops, -1, pack_drop, compare_drops);
+	pack_table(&packer, names, pack_string, compare_strings);
+	pack_table(&packer, profile->binaries, pack_binary, compare_binaries);
+	pack_table(&packer, profile->places, pack_place, compare_places);
+	pack_table(&packer, profile->samples, pack_sample, compare_samples);
+	pack_table(&packer, profile->branches, pack_branch, compare_branches);
+	pack_table(&packer, profile->instructions, pack_instruction, compare_instructions);
+	pack_table(&packer, profile->drops, pack_drop, compare_drops);
 	return g_string_free_to_bytes(packer.bytes);
 }

@@ -3,7 +3,7 @@
 
 #include "base/name.h"
 
-/* What malloc and a hash table add to each entry. */
+/* What a hash table adds to each entry, just after it has grown. */
 #define ENTRY_OVERHEAD 32
 
 /* The rows have no padding, so their keys compare and hash as bytes. */
@@ -77,23 +77,21 @@ static gboolean equal_place(const void *left, const void *right)
 	return a.binary == b.binary && a.offset == b.offset && a.function == b.function;
 }
 
-static void binary_destroy(void *binary)
+static void binary_clear(void *binary)
 {
 	g_hash_table_unref(((struct binary *)binary)->hosts);
-	g_free(binary);
 }
 
 struct profile *profile_new(void)
 {
 	const struct profile profile = {
 		.origins = origins_new(),
-		.binaries = g_hash_table_new_full(hash_binary, equal_binary, binary_destroy, NULL),
-		.places = g_hash_table_new_full(hash_place, equal_place, g_free, NULL),
-		.samples = g_hash_table_new_full(hash_sample, equal_sample, g_free, NULL),
-		.branches = g_hash_table_new_full(hash_branch, equal_branch, g_free, NULL),
-		.instructions =
-			g_hash_table_new_full(hash_instruction, equal_instruction, g_free, NULL),
-		.drops = g_hash_table_new_full(hash_drop, equal_drop, g_free, NULL),
+		.binaries = g_hash_table_new_full(hash_binary, equal_binary, binary_clear, NULL),
+		.places = g_hash_table_new(hash_place, equal_place),
+		.samples = g_hash_table_new(hash_sample, equal_sample),
+		.branches = g_hash_table_new(hash_branch, equal_branch),
+		.instructions = g_hash_table_new(hash_instruction, equal_instruction),
+		.drops = g_hash_table_new(hash_drop, equal_drop),
 		.names = g_hash_table_new_full(NULL, NULL, name_destroy, NULL),
 	};
 
@@ -112,6 +110,7 @@ void profile_free(struct profile *profile)
 	g_hash_table_unref(profile->instructions);
 	g_hash_table_unref(profile->drops);
 	g_hash_table_unref(profile->names);
+	arena_cleanup(&profile->entries);
 	g_free(profile);
 }
 
@@ -133,7 +132,7 @@ static void settle(struct profile *profile, const char **name, const char *other
 
 static void *insert(struct profile *profile, GHashTable *table, const void *like, size_t size)
 {
-	void *entry = g_memdup2(like, size);
+	void *entry = memcpy(arena_take(&profile->entries, size), like, size);
 
 	g_hash_table_add(table, entry);
 	profile->bytes += size + ENTRY_OVERHEAD;

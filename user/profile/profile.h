@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "base/arena.h"
 #include "base/build_id.h"
 #include "profile/origin.h"
 
@@ -26,13 +27,14 @@ struct binary {
 	const char *path;   /* on a profiled host, or NULL */
 	const char *anchor; /* or NULL */
 	GHashTable *hosts;  /* a set of names */
+	size_t index;	    /* for pack.c: in the message being written */
 };
 
 struct place {
 	const struct binary *binary; /* NULL: unknown */
 	uint64_t offset;
 	const char *function; /* NULL: unknown */
-	size_t index;	      /* for pack.c: in the message being written */
+	size_t index;	      /* as a binary's */
 };
 
 /* In each kind of row the sums come first, and the rest is its key. */
@@ -91,6 +93,7 @@ struct profile {
 	bool overflowed;      /* all sums together have passed 2^63, so some may be wrong */
 
 	/* private */
+	struct arena entries; /* of all tables but the origins */
 	GHashTable *names;
 	int64_t total;
 };

@@ -7,6 +7,13 @@
 #define likely(condition)   __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 
+/* Paths that differ only in this value then look alike, so the verifier walks on from just one. */
+static __always_inline __u64 as_any_number(const struct skid_ledger *ledger, __u64 value)
+{
+	in_memory(ledger->scratch->number) = value;
+	return in_memory(ledger->scratch->number);
+}
+
 /* Spills are gathered, so that a sample pays for the ring once at most. */
 static __always_inline struct skid_branch_entry *spill_slot(struct skid_scratch *scratch,
 							    __u64 records)
@@ -133,6 +140,8 @@ static __always_inline void count_branches(const struct skid_ledger *ledger,
 				run = RUN_NONE;
 			else if (run > RUN_IMPOSSIBLE)
 				run = RUN_IMPOSSIBLE;
+			type = as_any_number(ledger, type);
+			run = as_any_number(ledger, run);
 		}
 		next_from = from;
 

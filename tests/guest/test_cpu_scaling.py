@@ -26,8 +26,7 @@ for cpu in $(seq 0 $(($(nproc) - 1))); do
     cp calls on-$cpu
     reach 1 "function_samples.*on-$cpu\\"" taskset -c $cpu ./on-$cpu 800
 done
-section smaps; for pid in $(pidof skidless) $(pgrep -P $agent); do echo $pid; done | sort -u |
-    while read -r pid; do cat /proc/$pid/smaps; done
+section smaps; for pid in $agent $(pidof skidless-parser); do cat /proc/$pid/smaps; done
 section fdinfo; for file in /proc/$agent/fdinfo/*; do cat $file 2>/dev/null || true; echo; done
 stop
 """
@@ -35,6 +34,7 @@ stop
 
 def memory(guest: dict[str, str]) -> Counter[str]:
     """Bytes by kind. Maps and rings count whole, and so are left out of the resident pages."""
+    assert guest["smaps"].count("[vdso]") >= 2, "the parser is missing"
     sizes: Counter[str] = Counter()
     for mapping in re.split(r"^(?=[0-9a-f]+-[0-9a-f]+ )", guest["smaps"], flags=re.M)[1:]:
         kib = {name: int(size) for name, size in re.findall(r"^(\w+): +(\d+) kB", mapping, re.M)}

@@ -11,7 +11,7 @@
 #include <stdlib.h>
 
 /* A tag and a varint. */
-#define MAX_NUMBER_SIZE (5 + 10)
+#define MAX_NUMBER_SIZE ((size_t)5 + 10)
 
 struct packer {
 	GString *bytes;

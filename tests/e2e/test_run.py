@@ -31,8 +31,9 @@ def test_no_sample_is_lost_or_counted_twice(build, watch, cgroup, slots):
     assert samples == pytest.approx(999, rel=0.15)
     assert scrape.sum("function_samples_total") == samples
     assert scrape.sum("function_events_total") == samples * (10**9 // 999)
-    # The kernel skips some whenever anything on the machine uses a BPF map.
-    assert set(+scrape.by("reason", "dropped_total")) - {"sample_skipped"} == {"sample_filtered"}
+    # What the kernel skips or throttles is the whole machine's doing, whatever the filter.
+    reasons = set(+scrape.by("reason", "dropped_total"))
+    assert reasons - {"sample_skipped", "sample_throttled"} == {"sample_filtered"}
 
 
 def test_every_event_is_counted_exactly_at_period_1(build, cgroup):

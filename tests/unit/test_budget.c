@@ -66,6 +66,22 @@ static void the_cost_settles_just_inside(void **state)
 	}
 }
 
+static void the_end_of_a_batch_counts_for_all_its_time(void **state)
+{
+	const double sampling = 0.5, batch = 0.7;
+	const unsigned int batch_windows = 20;
+	struct budget budget;
+
+	budget_init(&budget);
+	for (unsigned int i = 1; budget.share == 1; i++) {
+		double load = sampling + (i % batch_windows ? 0 : batch * batch_windows);
+
+		budget_book(&budget, WINDOW, (uint64_t)(load * ALLOWANCE * WINDOW), 0, ALLOWANCE,
+			    LEAST_SHARE);
+	}
+	assert_in_range(budget.share * (sampling + batch) * 1000, 800, 1000);
+}
+
 static void the_rate_has_a_floor_and_comes_back(void **state)
 {
 	struct budget budget;
@@ -131,6 +147,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(neither_the_start_nor_a_burst_lowers_the_rate),
 		cmocka_unit_test(the_cost_settles_just_inside),
+		cmocka_unit_test(the_end_of_a_batch_counts_for_all_its_time),
 		cmocka_unit_test(the_rate_has_a_floor_and_comes_back),
 		cmocka_unit_test(a_cost_that_no_rate_lowers_leaves_the_samples_half),
 		cmocka_unit_test(each_cycle_has_one_spell_at_a_varying_place),

@@ -43,6 +43,7 @@ static void restart_budget(struct pacing *pacing)
 	budget_init(&pacing->budget);
 	pacing->last_booked = now_ns();
 	cost_update(&pacing->cost, pacing->sampler->usage);
+	watcher_take_cpu_ns(pacing->sampler->watcher);
 }
 
 void pacing_attach(struct pacing *pacing, struct sampler *sampler)

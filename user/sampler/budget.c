@@ -43,9 +43,17 @@ bool budget_book(struct budget *budget, uint64_t elapsed, uint64_t spent, uint64
 	budget->spent -= MAX(budget->fixed - MAX_FIXED * budget->elapsed * cpus, 0);
 	load = MAX(budget->spent, 1) / (budget->elapsed * cpus);
 	budget->overdraft = MAX(budget->overdraft + budget->spent - budget->elapsed * cpus, 0);
+	budget->overdrawn_for += budget->elapsed;
+	/* The end of a batch pays for many seconds at once, so a cut goes by the longer view. */
+	if (budget->overdraft > limit)
+		load = 1 + (budget->overdraft - budget->overdrawn_from) /
+				   (budget->overdrawn_for * cpus);
 	if (budget->overdraft > limit || load < RAISE_BELOW)
 		budget->share = CLAMP(budget->share * TARGET / load, least_share, 1);
-	budget->overdraft = MIN(budget->overdraft, limit);
+	if (budget->share != before || !budget->overdraft || budget->overdraft > limit) {
+		budget->overdrawn_from = budget->overdraft = MIN(budget->overdraft, limit);
+		budget->overdrawn_for = 0;
+	}
 	budget->elapsed = budget->spent = budget->fixed = 0;
 	return budget->share != before;
 }

@@ -11,6 +11,8 @@ struct budget {
 	double warm_up;	  /* what is left of it */
 	double overdraft; /* what was spent beyond the budget, and has not been saved since */
 	double elapsed, spent, fixed; /* since the last verdict */
+	double overdrawn_for,
+		overdrawn_from; /* since the overdraft began, or the share last changed */
 };
 
 /* At the full rate, and blind to what the first seconds cost. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "daemon/manager.h"
 
+#include "base/resident.h"
 #include "daemon/systemd.h"
 #include "metrics/counters.h"
 #include "metrics/exposition.h"
@@ -95,6 +96,7 @@ int manager_run(struct manager *manager, struct error *error)
 		return r;
 	manager_log_settings(manager);
 	status = manager_status(manager);
+	release_library_pages();
 	systemd_notify_ready(status);
 
 	r = agent_run(manager->agent, 0, error);

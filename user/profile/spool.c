@@ -8,6 +8,7 @@
 #include "profile/spool_directory.h"
 
 #include <ftw.h>
+#include <malloc.h>
 
 /* A window ends early once it takes this much memory. Writing it takes over half as much again. */
 #define MAX_WINDOW_BYTES (4 * MIB)
@@ -152,6 +153,7 @@ static void start_write(struct spool *spool)
 
 	*write = (struct write){ spool->options, spool->directory, spool_file_for(origin) };
 	profile_seal(spool->profile, origin);
+	malloc_trim(0); /* this is when the daemon is largest */
 	r = profile_encode(spool->profile, "a window", &write->bytes, &write->error);
 	begin_window(spool);
 

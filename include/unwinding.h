@@ -118,18 +118,18 @@ struct skid_page {
 /* One for all CPUs and processes. The daemon writes all of it but the memos. */
 struct skid_cache {
 	struct skid_page pages[CACHE_PAGES];
+	struct skid_row rows[CACHE_ROWS];
 	/* Return addresses recur. A memo is one's hash, with its rule's number in the low bits. */
 	__u64 memos[CACHE_MEMOS];
-	struct skid_rule rules[CACHE_RULES];
-	struct skid_row rows[CACHE_ROWS];
-	__u64 generation; /* rises when all of that is thrown away */
 
 	/* Keys of files that the daemon holds open: see bpf/notify.h. */
 	__u64 held[CACHE_HELD];
 
-	/* What the daemon has found out about this kernel. */
+	/* Every walk reads these and the commonest rules, so they share a page. */
 	__u32 stack_top;      /* where in a kernel stack the user's registers end; 0 if not known */
 	__u32 finds_mappings; /* else every stack is copied */
+	__u64 generation;     /* rises before rows or rules are overwritten */
+	struct skid_rule rules[CACHE_RULES];
 };
 
 /* The daemon's own code and stack, for the BPF program to find. */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Holds our reader of call-frame information against libdw, on every row of real libraries. */
-#include "symbols/cfi.h"
+#include "symbols/rule_page.h"
 #include "unit.h"
 
 #include <dwarf.h>
@@ -128,10 +128,36 @@ static void every_row_equals_that_of_libdw(void **state)
 	globfree(&found);
 }
 
+static void a_later_rule_replaces_an_earlier_one(void **state)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+	g_autoptr(GArray) rules = g_array_set_size(array_of(struct skid_rule), 1);
+	struct rule_page page = { .start = CODE_PAGE_SIZE, .rules = rules, .nr_rows = 1 };
+	int32_t plain[3 * CODE_PAGE_SIZE] = {};
+
+	for (int round = 0; round < 3000; round++) {
+		uint64_t start = g_rand_int_range(random, CODE_PAGE_SIZE - 50, 2 * CODE_PAGE_SIZE);
+		uint64_t end = start + g_rand_int_range(random, 0, round % 50 ? 9 : 900);
+		const struct skid_rule rule = { g_rand_int_range(random, 0, 5) };
+		const struct skid_row *row = page.rows;
+
+		rule_page_set(&page, start, end, &rule);
+		while (start < end)
+			plain[start++] = rule.cfa;
+		for (size_t at = 0; at < CODE_PAGE_SIZE; at++) {
+			row += row + 1 < page.rows + page.nr_rows && row[1].offset == at;
+			assert_int_equal(g_array_index(rules, struct skid_rule, row->rule).cfa,
+					 plain[CODE_PAGE_SIZE + at]);
+		}
+		assert_ptr_equal(row + 1, page.rows + page.nr_rows);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_row_equals_that_of_libdw),
+		cmocka_unit_test(a_later_rule_replaces_an_earlier_one),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

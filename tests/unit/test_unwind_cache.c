@@ -5,6 +5,8 @@
 
 #define ROWS_IN_PAGE 128
 #define ROW_SIZE     (CODE_PAGE_SIZE / ROWS_IN_PAGE)
+#define STEP	     333
+#define REPLY_SIZE   (7ULL * CODE_PAGE_SIZE)
 
 /* There are @variety rules in all. */
 static int32_t frame_size(uint64_t file, uint64_t offset, unsigned int variety)
@@ -12,30 +14,45 @@ static int32_t frame_size(uint64_t file, uint64_t offset, unsigned int variety)
 	return (int32_t)((file * 7 + offset / ROW_SIZE) % variety);
 }
 
-static void add_page(struct cache *cache, uint64_t file, uint64_t start, unsigned int variety)
+static uint64_t file_at(uint64_t offset)
 {
-	struct unwind_row rows[ROWS_IN_PAGE];
-
-	for (uint64_t i = 0, offset = start; i < ROWS_IN_PAGE; i++, offset += ROW_SIZE)
-		rows[i] = (struct unwind_row){
-			offset, { frame_size(file, offset, variety), .kind = RULE_STEP }
-		};
-	cache_add_page(cache, file, rows, ROWS_IN_PAGE);
+	return offset / REPLY_SIZE % 5 << 40;
 }
 
-static void overfill(unsigned int variety)
+/* Its pages share rules, so one may be added after the cache has forgotten those of another. */
+static void add_reply(struct cache *cache, uint64_t start, unsigned int variety)
 {
-	const uint64_t nr_pages = 3 * CACHE_ROWS / ROWS_IN_PAGE;
+	owned(request) struct request *reply = request_new(REQUEST_UNWIND, -1);
+
+	for (uint64_t offset = start; offset < start + REPLY_SIZE; offset += ROW_SIZE) {
+		const struct skid_rule rule = { frame_size(file_at(start), offset, variety),
+						.kind = RULE_STEP };
+		const struct skid_row row = { offset % CODE_PAGE_SIZE,
+					      (offset - start) / ROW_SIZE % variety };
+
+		if (!row.offset)
+			g_array_append_val(reply->offsets, offset);
+		if (row.rule == reply->rules->len)
+			g_array_append_val(reply->rules, rule);
+		g_array_append_val(reply->rows, row);
+	}
+	cache_add_pages(cache, file_at(start), reply);
+}
+
+/* Returns the part of its rows that the cache is left with. */
+static double overfill(unsigned int variety)
+{
+	const uint64_t nr_pages = 5 * CACHE_ROWS / 2 / ROWS_IN_PAGE;
 	owned(cache) struct cache cache = {};
 	unsigned int nr_found = 0;
 
 	cache_start(&cache, NULL);
-	for (uint64_t page = 0; page < nr_pages; page++) {
-		add_page(&cache, page % 5 << 40, page * CODE_PAGE_SIZE, variety);
-		assert_non_null(cache_rule(&cache, page % 5 << 40, page * CODE_PAGE_SIZE));
+	for (uint64_t start = 0; start < nr_pages * CODE_PAGE_SIZE; start += REPLY_SIZE) {
+		add_reply(&cache, start, variety);
+		assert_non_null(cache_rule(&cache, file_at(start), start + REPLY_SIZE - 1));
 	}
-	for (uint64_t offset = 0; offset < nr_pages * CODE_PAGE_SIZE; offset += 333) {
-		uint64_t file = offset / CODE_PAGE_SIZE % 5 << 40;
+	for (uint64_t offset = 0; offset < nr_pages * CODE_PAGE_SIZE; offset += STEP) {
+		uint64_t file = file_at(offset);
 		const struct skid_rule *rule = cache_rule(&cache, file, offset);
 
 		assert_null(cache_rule(&cache, 1ULL << 50, offset));
@@ -45,11 +62,12 @@ static void overfill(unsigned int variety)
 	}
 	assert_true(nr_found > 0);
 	assert_true(cache.rows->generation >= 2);
+	return (double)nr_found * STEP / ROW_SIZE / CACHE_ROWS;
 }
 
 static void too_many_rows(void **state)
 {
-	overfill(300);
+	assert_true(overfill(300) > 0.8);
 }
 
 static void too_many_rules(void **state)

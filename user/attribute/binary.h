@@ -91,8 +91,9 @@ struct mapped_binary {
 	bool is_over_limit;	  /* the last reply said so of its file */
 
 	/* For the unwinder. */
-	uint64_t unwind_key;   /* of its rows in the cache, or 0 */
-	uint64_t unwind_retry; /* after a parser has failed on it: when to try again */
+	uint64_t unwind_key;	 /* of its rows in the cache, or 0 */
+	uint64_t unwind_retry;	 /* after a parser has failed on it: when to try again */
+	uint32_t last_asked_tid; /* its tid when files_are_fleeting() was last asked */
 
 	/* For runtime/. */
 	struct elf_runtime *runtime; /* NULL unless it holds an interpreter */

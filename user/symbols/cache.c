@@ -11,6 +11,7 @@ struct entry {
 	struct cached cached;
 	const char *purpose;
 	uint64_t used;
+	struct timespec changed; /* the file, at the last cache_get_current() */
 };
 
 static GQueue entries; /* the last used first */
@@ -39,6 +40,17 @@ struct cached *cache_get(const char *purpose, int fd)
 	entry->used = now_ns();
 	g_queue_push_head(&entries, entry);
 	return &entry->cached;
+}
+
+struct cached *cache_get_current(const char *purpose, int fd)
+{
+	struct cached *cached = cache_get(purpose, fd);
+	struct timespec *changed = &((struct entry *)cached)->changed;
+
+	if (cached->value && memcmp(changed, &cached->status.st_ctim, sizeof(*changed)) != 0)
+		cached->destroy(g_steal_pointer(&cached->value));
+	*changed = cached->status.st_ctim;
+	return cached;
 }
 
 void cache_trim(void)

@@ -19,5 +19,8 @@ struct cached {
 /* The entry for one @purpose of the file in @fd. It holds until cache_trim(). */
 struct cached *cache_get(const char *purpose, int fd);
 
+/* The same, but emptied if the file has changed since it was filled. */
+struct cached *cache_get_current(const char *purpose, int fd);
+
 /* Between requests: lets go of what has not been used for long, and of what is over the limit. */
 void cache_trim(void);

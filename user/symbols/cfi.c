@@ -60,7 +60,7 @@ struct machine {
 	const struct abi *abi;
 	const struct cie *cie;
 	uint64_t address, from, to;
-	struct state state, initial, remembered[MAX_REMEMBERED];
+	struct state state, initial, *remembered;
 	unsigned int nr_remembered;
 	cfi_handler *handler;
 	void *data;
@@ -394,6 +394,7 @@ static bool run_all(struct machine *machine, struct cursor cursor)
 void cfi_run(const struct fde *fde, enum skid_abi abi, uint64_t from, uint64_t to,
 	     cfi_handler *handler, void *data)
 {
+	struct state remembered[MAX_REMEMBERED];
 	struct machine machine = {
 		.abi = &abis[abi],
 		.cie = fde->cie,
@@ -401,6 +402,7 @@ void cfi_run(const struct fde *fde, enum skid_abi abi, uint64_t from, uint64_t t
 		.from = from,
 		.to = MIN(to, fde->end),
 		.state = { CFA_PLAIN, NO_REGISTER },
+		.remembered = remembered,
 		.handler = handler,
 		.data = data,
 	};

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "symbols/child.h"
 
+#include "base/resident.h"
 #include "symbols/confine.h"
 #include "symbols/elf_file.h"
 #include "symbols/reply.h"
@@ -20,10 +21,14 @@ static void transmit(const void *data, size_t size)
 	}
 }
 
-static void send_sized(const void *data, wire_size size)
+/* In one piece, since each wakes the agent. */
+static void send_sized(GByteArray *message)
 {
-	transmit(&size, sizeof(size));
-	transmit(data, size);
+	const wire_size size = message->len;
+
+	g_byte_array_prepend(message, (const uint8_t *)&size, sizeof(size));
+	transmit(message->data, message->len);
+	g_byte_array_unref(message);
 }
 
 static void receive(void *data, size_t size, union wire_control *control)
@@ -66,7 +71,7 @@ static struct request *next_request(void)
 static void reply_one(void)
 {
 	struct request *request = next_request();
-	g_autoptr(GByteArray) reply = NULL;
+	GByteArray *reply;
 
 	if (request->kind == REQUEST_IDENTITY)
 		request->identity = elf_identify_fully(request->fd);
@@ -80,7 +85,7 @@ static void reply_one(void)
 		jit_reply(request);
 	reply = wire_pack_reply(request);
 	request_free(request);
-	send_sized(reply->data, reply->len);
+	send_sized(reply);
 }
 
 /* Ahead of main(), so that tests and benchmarks have a parser too. glibc passes the arguments. */
@@ -92,9 +97,11 @@ __attribute__((constructor)) static void become_parser(int argc, char **argv)
 		return;
 	prctl(PR_SET_NAME, parser_process_name);
 	confinement = confine();
-	send_sized(&confinement, sizeof(confinement));
+	send_sized(g_byte_array_append(g_byte_array_new(), (const uint8_t *)&confinement,
+				       sizeof(confinement)));
 	if (confinement.error)
 		_exit(1);
+	release_library_pages();
 	for (;;)
 		reply_one();
 }

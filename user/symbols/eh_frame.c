@@ -2,6 +2,7 @@
 /* libdw would load the whole section, which takes megabytes, where a few entries are needed. */
 #include "symbols/eh_frame.h"
 
+#include "symbols/cache.h"
 #include "symbols/reader.h"
 
 #include <dwarf.h>
@@ -9,7 +10,12 @@
 #define MAX_ENTRY_SIZE MIB
 #define MAX_SCANNED    (1 << 20) /* entries, in a file whose linker made no table of them */
 
-#define MAX_GUESSES 8 /* in a search, before it halves */
+/* In entries of the table. */
+#define MIN_LANDMARKED 512
+#define MAX_LANDMARKED (4 * MIB)
+#define LANDMARK_STEP  32
+
+#define LANDMARK_READ (64 * KIB)
 
 #define HEADER_SIZE    12 /* of .eh_frame_hdr, as every linker writes it */
 #define TABLE_ENCODING (DW_EH_PE_datarel | DW_EH_PE_sdata4)
@@ -25,6 +31,8 @@ struct eh_frame {
 	uint64_t header;      /* the address of .eh_frame_hdr, unless the FDEs were scanned */
 	uint64_t header_bias; /* an address plus such a bias is an offset into the file */
 	GArray *scanned;      /* struct listed, or NULL */
+	GArray *landmarks; /* int32_t, or NULL: the start of every so many entries, as in the table
+			    */
 	uint64_t bias;
 	GByteArray *fde_bytes;
 	GByteArray *cie_bytes;
@@ -238,6 +246,7 @@ void eh_frame_free(struct eh_frame *frame)
 	if (!frame)
 		return;
 	g_clear_pointer(&frame->scanned, g_array_unref);
+	g_clear_pointer(&frame->landmarks, g_array_unref);
 	g_byte_array_unref(frame->fde_bytes);
 	g_byte_array_unref(frame->cie_bytes);
 	reader_free(frame->reader);
@@ -249,38 +258,74 @@ size_t eh_frame_count(const struct eh_frame *frame)
 	return frame->count;
 }
 
+static uint64_t offset_of_listed(const struct eh_frame *frame, size_t index)
+{
+	return frame->header + frame->header_bias + HEADER_SIZE + index * sizeof(int32_t[2]);
+}
+
 static struct listed listed_at(struct eh_frame *frame, size_t index)
 {
 	int32_t pair[2];
 
 	if (frame->scanned)
 		return g_array_index(frame->scanned, struct listed, index);
-	reader_copy(frame->reader,
-		    frame->header + frame->header_bias + HEADER_SIZE + index * sizeof(pair), pair,
-		    sizeof(pair));
+	reader_copy(frame->reader, offset_of_listed(frame, index), pair, sizeof(pair));
 	return (struct listed){ frame->header + pair[0], frame->header + pair[1] };
 }
 
-/* Each distant entry costs a read. Functions are spread evenly enough for a guess to save most. */
+static GArray *read_landmarks(const struct eh_frame *frame)
+{
+	g_autofree int32_t(*pairs)[2] = g_malloc(LANDMARK_READ);
+	GArray *starts = array_of(int32_t);
+	size_t nr = LANDMARK_READ / sizeof(*pairs);
+
+	for (size_t done = 0; done < frame->count && nr == LANDMARK_READ / sizeof(*pairs);
+	     done += nr) {
+		nr = elf_read(frame->file, offset_of_listed(frame, done), pairs, LANDMARK_READ) /
+		     sizeof(*pairs);
+		for (size_t i = 0; i < nr; i += LANDMARK_STEP)
+			g_array_append_vals(starts, &pairs[i][0], 1);
+	}
+	return starts;
+}
+
+/* Each distant entry of the table costs a read, so those that every search would take are kept. */
+static const GArray *landmarks_of(struct eh_frame *frame)
+{
+	struct cached *cached;
+
+	if (frame->landmarks || frame->scanned || frame->file->memory ||
+	    frame->count < MIN_LANDMARKED || frame->count > MAX_LANDMARKED)
+		return frame->landmarks;
+	cached = cache_get_current("landmarks", frame->file->fd);
+	if (!cached->value) {
+		cached->value = read_landmarks(frame);
+		cached->destroy = (GDestroyNotify)g_array_unref;
+		cached->size = frame->count / LANDMARK_STEP * sizeof(int32_t);
+	}
+	return frame->landmarks = g_array_ref(cached->value);
+}
+
 size_t eh_frame_search(struct eh_frame *frame, uint64_t address)
 {
-	size_t first = 0, last = frame->count - 1;
-	uint64_t low, high;
+	const GArray *landmarks = landmarks_of(frame);
+	size_t found = 0;
 
-	if (!frame->count || address < (low = listed_at(frame, first).start))
-		return 0;
-	if (address >= (high = listed_at(frame, last).start))
-		return last;
-	for (int step = 0; last - first > 1; step++) {
-		double part =
-			step < MAX_GUESSES ? (double)(address - low) / (double)(high - low) : 0.5;
-		size_t at = first + 1 + (size_t)(part * (double)(last - first - 2));
-		uint64_t start = listed_at(frame, at).start;
+	for (size_t step = 1UL << g_bit_storage(frame->count); step /= 2;) {
+		size_t at = found + step;
+		uint64_t start;
 
-		*(start <= address ? &first : &last) = at;
-		*(start <= address ? &low : &high) = start;
+		if (at >= frame->count)
+			continue;
+		if (landmarks && step >= LANDMARK_STEP && at / LANDMARK_STEP < landmarks->len)
+			start = frame->header +
+				g_array_index(landmarks, int32_t, at / LANDMARK_STEP);
+		else
+			start = listed_at(frame, at).start;
+		if (start <= address)
+			found = at;
 	}
-	return first;
+	return found;
 }
 
 bool eh_frame_read(struct eh_frame *frame, size_t index, struct fde *fde)

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "symbols/matcher.h"
 
+#define NR_PARTS 4096
+
 struct candidate {
 	uint64_t start;
 	uint64_t end;
@@ -24,8 +26,31 @@ struct matcher {
 	const uint64_t *offsets;
 	size_t nr;
 	bool distrust_open;
+
+	/* The span of the offsets in equal parts, and for each how many lie before it. */
+	unsigned int part_shift;
+	uint32_t before_part[NR_PARTS + 2];
+
 	struct match matches[];
 };
+
+/* All that lies past the span is one more part. */
+static size_t part_of(const struct matcher *matcher, uint64_t offset)
+{
+	uint64_t lowest = matcher->nr ? matcher->offsets[0] : 0;
+
+	return MIN((MAX(offset, lowest) - lowest) >> matcher->part_shift, NR_PARTS);
+}
+
+static void divide(struct matcher *matcher)
+{
+	while (matcher->nr && part_of(matcher, matcher->offsets[matcher->nr - 1]) == NR_PARTS)
+		matcher->part_shift++;
+	for (size_t i = 0; i < matcher->nr; i++)
+		matcher->before_part[part_of(matcher, matcher->offsets[i]) + 1]++;
+	for (size_t part = 0; part <= NR_PARTS; part++)
+		matcher->before_part[part + 1] += matcher->before_part[part];
+}
 
 struct matcher *matcher_new(struct request *request)
 {
@@ -37,6 +62,7 @@ struct matcher *matcher_new(struct request *request)
 	matcher->nr = nr;
 	for (size_t i = 0; i < nr; i++)
 		matcher->matches[i].last = UINT64_MAX;
+	divide(matcher);
 	return matcher;
 }
 
@@ -44,7 +70,8 @@ struct matcher *matcher_new(struct request *request)
 static size_t add_edge(struct matcher *matcher, uint64_t edge)
 {
 	struct match *matches = matcher->matches;
-	size_t low = 0, left = matcher->nr;
+	const uint32_t *before = &matcher->before_part[part_of(matcher, edge)];
+	size_t low = before[0], left = before[1] - low;
 
 	/* No branch depends on the edge: symbols come in no order, so none could be predicted. */
 	for (; left > 1; left -= left / 2)

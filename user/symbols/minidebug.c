@@ -9,8 +9,7 @@
 #define MAX_DECODER_MEMORY (80 * MIB)
 
 struct unpacked {
-	struct timespec changed; /* of the program */
-	GByteArray *bytes;	 /* none if the section is broken or too large */
+	GByteArray *bytes; /* none if the section is broken or too large */
 	bool is_too_large;
 };
 
@@ -56,14 +55,11 @@ bool minidebug_open(struct elf_file *mini, const struct elf_file *program, bool 
 	if (!elf_section_named(program, ".gnu_debugdata", &section))
 		return false;
 
-	cached = cache_get("MiniDebugInfo", program->fd);
+	cached = cache_get_current("MiniDebugInfo", program->fd);
 	unpacked = cached->value;
-	if (!unpacked || unpacked->changed.tv_sec != cached->status.st_ctim.tv_sec ||
-	    unpacked->changed.tv_nsec != cached->status.st_ctim.tv_nsec) {
-		g_clear_pointer(&cached->value, unpacked_destroy);
+	if (!unpacked) {
 		cached->value = unpacked = g_new(struct unpacked, 1);
 		*unpacked = unpack(program, &section);
-		unpacked->changed = cached->status.st_ctim;
 		cached->destroy = unpacked_destroy;
 		cached->size = unpacked->bytes->len;
 	}

@@ -2,6 +2,7 @@
 #include "symbols/parser.h"
 
 #include "base/patient.h"
+#include "sideband/cursor.h"
 #include "symbols/child.h"
 #include "symbols/wire.h"
 
@@ -46,7 +47,7 @@ static int spawn(pid_t *pid, int lifeline, int channel)
 
 int parser_start(struct parser *parser, int epoll_fd, struct error *error)
 {
-	struct epoll_event changes = { .events = EPOLLIN | EPOLLOUT | EPOLLET };
+	struct epoll_event changes = { .events = EPOLLIN | EPOLLET };
 	int lifeline[2] = { -1, -1 }, channel[2] = { -1, -1 }, r;
 	pid_t pid = 0;
 
@@ -64,7 +65,8 @@ int parser_start(struct parser *parser, int epoll_fd, struct error *error)
 		fd_cleanup(&channel[0]);
 		return fail(error, r, "cannot start the parser process: %s", strerror(-r));
 	}
-	*parser = (struct parser){ pid, channel[0], lifeline[1], .in = g_byte_array_new() };
+	*parser =
+		(struct parser){ pid, epoll_fd, channel[0], lifeline[1], .in = g_byte_array_new() };
 	return 0;
 }
 
@@ -82,14 +84,6 @@ pid_t parser_stop(struct parser *parser)
 	g_byte_array_unref(parser->in);
 	*parser = (struct parser){};
 	return pid;
-}
-
-void parser_ask(struct parser *parser, struct request *request)
-{
-	parser->request = request;
-	parser->out = wire_pack_request(request);
-	parser->sent = 0;
-	parser->ticks = 0;
 }
 
 struct open_files {
@@ -129,10 +123,21 @@ static bool attach_files(struct request *request, struct open_files *files, stru
 	return files->nr != 0;
 }
 
-/* Returns false if there is no file to ask about. If the parser has died, reading says so. */
-static bool transmit(struct parser *parser)
+/* Only while it is needed: else each read of the parser's would wake the agent. */
+static void await_room(struct parser *parser, bool awaits)
 {
-	while (parser->out) {
+	struct epoll_event changes = { .events = EPOLLIN | EPOLLET | (awaits ? EPOLLOUT : 0) };
+
+	if (awaits != parser->awaits_room &&
+	    epoll_ctl(parser->epoll_fd, EPOLL_CTL_MOD, parser->channel, &changes) == 0)
+		parser->awaits_room = awaits;
+}
+
+/* A request whose file cannot be opened is @answered. If the parser has died, reading says so. */
+static void transmit(struct parser *parser, GQueue *answered)
+{
+	while (parser->out && parser->is_ready) {
+		struct request *request = parser->requests[parser->nr_requests - 1];
 		struct iovec rest = { parser->out->data + parser->sent,
 				      parser->out->len - parser->sent };
 		union wire_control control = {};
@@ -142,9 +147,11 @@ static bool transmit(struct parser *parser)
 		owned(open_files) struct open_files files = {};
 		ssize_t sent;
 
-		if (!parser->sent && !attach_files(parser->request, &files, &message)) {
+		if (!parser->sent && !attach_files(request, &files, &message)) {
 			g_clear_pointer(&parser->out, g_byte_array_unref);
-			return false;
+			g_queue_push_tail(answered, request);
+			parser->nr_requests--;
+			break;
 		}
 		sent = sendmsg(parser->channel, &message, MSG_DONTWAIT | MSG_NOSIGNAL);
 		if (sent < 0)
@@ -153,7 +160,30 @@ static bool transmit(struct parser *parser)
 		if (parser->sent == parser->out->len)
 			g_clear_pointer(&parser->out, g_byte_array_unref);
 	}
-	return true;
+	await_room(parser, parser->out && parser->is_ready);
+}
+
+void parser_ask(struct parser *parser, struct request *request, GQueue *answered)
+{
+	if (!parser->nr_requests)
+		parser->ticks = 0;
+	parser->requests[parser->nr_requests] = request;
+	parser->reply_limits[parser->nr_requests++] = wire_reply_limit(request);
+	parser->out = wire_pack_request(request);
+	parser->sent = 0;
+	transmit(parser, answered);
+}
+
+/* What has been sent cannot be called back, so its reply is thrown away. */
+void parser_withdraw(struct parser *parser, GQueue *asked)
+{
+	for (unsigned int i = parser->nr_requests; i-- > 1;)
+		if (parser->requests[i])
+			g_queue_push_head(asked, g_steal_pointer(&parser->requests[i]));
+	if (parser->nr_requests > 1 && parser->out && !parser->sent) {
+		g_clear_pointer(&parser->out, g_byte_array_unref);
+		parser->nr_requests--;
+	}
 }
 
 static int misbehaved(struct error *error)
@@ -161,43 +191,12 @@ static int misbehaved(struct error *error)
 	return fail(error, -EBADMSG, "the parser process gave an impossible reply");
 }
 
-/* Returns 1 when a whole message of at most @limit bytes is in, with nothing after it. */
-static int receive(struct parser *parser, size_t limit, struct error *error)
+static int take_greeting(struct parser *parser, const void *message, size_t size,
+			 struct error *error)
 {
-	uint8_t piece[16 * KIB];
-	wire_size size;
-	ssize_t got;
+	int r;
 
-	while ((got = recv(parser->channel, piece, sizeof(piece), MSG_DONTWAIT)) > 0) {
-		g_byte_array_append(parser->in, piece, got);
-		if (parser->in->len < sizeof(size))
-			continue;
-		memcpy(&size, parser->in->data, sizeof(size));
-		if (size > limit || parser->in->len > sizeof(size) + size)
-			return misbehaved(error);
-		if (parser->in->len == sizeof(size) + size)
-			return 1;
-	}
-	return got < 0 && errno == EAGAIN ? 0 : fail(error, -EPIPE, "the parser process died");
-}
-
-static GByteArray *take_message(struct parser *parser)
-{
-	GByteArray *message = parser->in;
-
-	parser->in = g_byte_array_new();
-	return g_byte_array_remove_range(message, 0, sizeof(wire_size));
-}
-
-static int receive_greeting(struct parser *parser, struct error *error)
-{
-	g_autoptr(GByteArray) message = NULL;
-	int r = receive(parser, sizeof(parser->confinement), error);
-
-	if (r <= 0)
-		return r;
-	message = take_message(parser);
-	memcpy(&parser->confinement, message->data, message->len);
+	memcpy(&parser->confinement, message, size);
 	r = parser->confinement.error;
 	if (r < 0)
 		return fail(
@@ -205,28 +204,72 @@ static int receive_greeting(struct parser *parser, struct error *error)
 			"cannot confine the parser process (%s): allow the agent capset, prctl and prlimit64",
 			strerror(-r));
 	parser->is_ready = true;
-	parser->ticks = 0;
-	return 1;
+	return 0;
 }
 
-int parser_advance(struct parser *parser, struct error *error)
+static int take_reply(struct parser *parser, const void *message, size_t size, GQueue *answered,
+		      struct error *error)
 {
-	struct request *request = parser->request;
-	g_autoptr(GByteArray) message = NULL;
-	int r = parser->is_ready ? 1 : receive_greeting(parser, error);
+	struct request *request = parser->requests[0];
 
-	if (r <= 0)
-		return r;
-	if (!transmit(parser)) {
-		parser->request = NULL;
-		return 1;
-	}
-	r = receive(parser, request ? wire_reply_limit(request) : 0, error);
-	if (r <= 0)
-		return r;
-	message = take_message(parser);
-	if (!request || parser->out || !wire_unpack_reply(request, message->data, message->len))
+	if (parser->nr_requests <= !!parser->out ||
+	    (request && !wire_unpack_reply(request, message, size)))
 		return misbehaved(error);
-	parser->request = NULL;
-	return 1;
+	if (request)
+		g_queue_push_tail(answered, request);
+	parser->nr_requests--;
+	for (unsigned int i = 0; i < parser->nr_requests; i++) {
+		parser->requests[i] = parser->requests[i + 1];
+		parser->reply_limits[i] = parser->reply_limits[i + 1];
+	}
+	return 0;
+}
+
+/* Those that have come in whole. */
+static int take_messages(struct parser *parser, GQueue *answered, struct error *error)
+{
+	struct cursor cursor = { (const char *)parser->in->data, parser->in->len };
+	size_t taken = 0;
+	int r = 0;
+
+	while (r == 0 && cursor.left >= sizeof(wire_size)) {
+		size_t limit = parser->nr_requests ? parser->reply_limits[0] : 0;
+		const void *message;
+		wire_size size;
+
+		cursor_copy(&cursor, &size, sizeof(size));
+		if (size > (parser->is_ready ? limit : sizeof(parser->confinement)))
+			return misbehaved(error);
+		message = cursor_take(&cursor, size, 1);
+		if (!message)
+			break;
+		r = parser->is_ready ? take_reply(parser, message, size, answered, error) :
+				       take_greeting(parser, message, size, error);
+		parser->ticks = 0;
+		taken += sizeof(size) + size;
+	}
+	g_byte_array_remove_range(parser->in, 0, taken);
+	return r;
+}
+
+int parser_advance(struct parser *parser, GQueue *answered, struct error *error)
+{
+	uint8_t piece[16 * KIB];
+	ssize_t got;
+
+	while ((got = recv(parser->channel, piece, sizeof(piece), MSG_DONTWAIT)) > 0) {
+		int r;
+
+		g_byte_array_append(parser->in, piece, got);
+		r = take_messages(parser, answered, error);
+		if (r < 0)
+			return r;
+	}
+	if (got == 0 || errno != EAGAIN)
+		return fail(error, -EPIPE, "the parser process died");
+	/* It may have grown for one large reply. */
+	if (!parser->nr_requests && !parser->in->len)
+		g_free(g_byte_array_steal(parser->in, NULL));
+	transmit(parser, answered);
+	return 0;
 }

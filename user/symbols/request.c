@@ -11,7 +11,8 @@ struct request *request_new(enum request_kind kind, int fd)
 	request->fd = fd;
 	request->offsets = array_of(uint64_t);
 	request->ranges = symbol_ranges_new();
-	request->rows = array_of(struct unwind_row);
+	request->rows = array_of(struct skid_row);
+	request->rules = array_of(struct skid_rule);
 	return request;
 }
 
@@ -25,6 +26,7 @@ void request_free(struct request *request)
 	g_array_unref(request->offsets);
 	g_array_unref(request->ranges);
 	g_array_unref(request->rows);
+	g_array_unref(request->rules);
 	g_free(request->anchor);
 	g_free(request->module);
 	g_free(request->failure);

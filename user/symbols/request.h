@@ -22,6 +22,9 @@
 /* What is past this in a table goes unread. */
 #define MAX_SYMBOLS (16 * MIB)
 
+/* Of unwind rules in one reply. Code whose rule is past this has none. */
+#define MAX_RULES (UINT16_MAX + 1)
+
 /* A process's own perf map and jitdump, and those of the processes that it was forked from. */
 #define MAX_JIT_FILES 6
 
@@ -47,6 +50,7 @@ struct symbol_range {
 		uint64_t since;
 	};
 	bool has_start;
+	bool is_used; /* for whoever keeps it */
 };
 
 /* Narrows @range to the offsets from @start up to @end. */
@@ -78,12 +82,6 @@ struct jit_state {
 struct jit_query {
 	uint64_t first, last; /* when the addresses were sampled */
 	struct jit_state files[MAX_JIT_FILES];
-};
-
-/* The rule from this offset up to the next row's, or the end of its page. */
-struct unwind_row {
-	uint64_t offset;
-	struct skid_rule rule;
 };
 
 struct elf_identity {
@@ -126,7 +124,8 @@ struct request {
 	struct elf_identity identity;
 	GArray *ranges;
 	bool is_over_limit; /* names are missing because the file is too large */
-	GArray *rows;	    /* struct unwind_row, ascending; none if the file is not a program */
+	GArray *rows;  /* struct skid_row, page after page; none if the file is not a program */
+	GArray *rules; /* struct skid_rule, by the rows' numbers */
 	struct elf_runtime runtime;
 	char *failure; /* what became of the process that was to read the file, or NULL */
 };

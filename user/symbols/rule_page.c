@@ -2,6 +2,7 @@
 /* The unwind rules of an ELF file, page by page. */
 #include "symbols/rule_page.h"
 
+#include "symbols/cache.h"
 #include "symbols/go_table.h"
 #include "symbols/reply.h"
 
@@ -16,9 +17,45 @@ struct function {
 	struct skid_rule first, last;
 };
 
+/* Functions start and end alike, so thousands of rows have a few dozen rules between them. */
+static uint16_t number_of(struct rule_page *page, const struct skid_rule *rule)
+{
+	uint16_t *recent = &page->recent[hash_bytes(rule, sizeof(*rule)) % RECENT_RULES];
+
+	if (memcmp(&g_array_index(page->rules, struct skid_rule, *recent), rule, sizeof(*rule)) ==
+	    0)
+		return *recent;
+	if (page->rules->len == MAX_RULES)
+		return 0;
+	*recent = page->rules->len;
+	g_array_append_vals(page->rules, rule, 1);
+	return *recent;
+}
+
+/* How many rows start before @offset. Rules are mostly set in order, so that is mostly all. */
+static size_t rows_before(const struct rule_page *page, uint64_t offset)
+{
+	size_t low = 0, high = page->nr_rows;
+
+	if (high > 2 && page->rows[high - 3].offset < offset)
+		low = high - 2;
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (page->rows[middle].offset < offset)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
 void rule_page_set(void *data, uint64_t start, uint64_t end, const struct skid_rule *rule)
 {
 	struct rule_page *page = data;
+	struct skid_row *rows = page->rows, new[2];
+	size_t first, past, nr_new = 0;
+	uint16_t number;
 
 	start = MAX(start, page->start);
 	end = MIN(end, page->start + CODE_PAGE_SIZE);
@@ -26,10 +63,20 @@ void rule_page_set(void *data, uint64_t start, uint64_t end, const struct skid_r
 		return;
 	start -= page->start;
 	end -= page->start;
-	wmemset(page->rule_at + start, (wchar_t)page->rules->len, end - start);
-	g_array_append_vals(page->rules, rule, 1);
-	page->edges[start / 64] |= 1ULL << start % 64;
-	page->edges[end / 64] |= 1ULL << end % 64;
+	number = number_of(page, rule);
+
+	/* The rows from first up to past give way, and the last of them goes on at the end. */
+	first = rows_before(page, start);
+	past = rows_before(page, end + 1);
+	if (!first || rows[first - 1].rule != number)
+		new[nr_new++] = (struct skid_row){ start, number };
+	if (end < CODE_PAGE_SIZE && rows[past - 1].rule != number)
+		new[nr_new++] = (struct skid_row){ end, rows[past - 1].rule };
+	if (past < page->nr_rows)
+		memmove(rows + first + nr_new, rows + past, (page->nr_rows - past) * sizeof(*rows));
+	for (size_t i = 0; i < nr_new; i++)
+		rows[first + i] = new[i];
+	page->nr_rows += first + nr_new - past;
 }
 
 static void on_rule(void *data, uint64_t start, uint64_t end, const struct skid_rule *rule)
@@ -89,39 +136,22 @@ static bool load_page(struct rule_page *page, uint64_t offset)
 	return false;
 }
 
-static void add_rows(const struct rule_page *page, uint64_t offset, GArray *rows)
-{
-	const struct skid_rule *rules = (const void *)page->rules->data, *last = NULL;
-
-	for (size_t word = 0; word < CODE_PAGE_SIZE / 64; word++) {
-		for (uint64_t edges = page->edges[word] | !word; edges; edges &= edges - 1) {
-			size_t at = word * 64 + __builtin_ctzll(edges);
-			const struct skid_rule *rule = &rules[page->rule_at[at]];
-
-			if (!last || memcmp(rule, last, sizeof(*rule)) != 0)
-				g_array_append_vals(rows,
-						    &(struct unwind_row){ offset + at, *rule }, 1);
-			last = rule;
-		}
-	}
-}
-
 void unwind_reply(struct request *request)
 {
-	g_autoptr(GArray) rules = array_of(struct skid_rule);
 	owned(elf_file) struct elf_file file;
 	owned(eh_frame) struct eh_frame *frame = NULL;
 	owned(go_table) struct go_table *go = NULL;
-	struct rule_page page = { &file, .rules = rules };
+	struct rule_page page = { &file, .rules = request->rules };
 
+	cache_trim();
 	if (!elf_file_open(&file, request->fd) || !cfi_abi_of(&file.header, &page.abi))
 		return;
 	frame = eh_frame_new(&file);
+	g_array_set_size(request->rules, 1);
 	array_for_each(uint64_t, offset, request->offsets) {
-		g_array_set_size(g_array_set_size(rules, 0), 1);
-		memset(page.rule_at, 0, sizeof(page.rule_at));
+		page.rows[0] = (struct skid_row){};
+		page.nr_rows = 1;
 		page.has_gap = false;
-		memset(page.edges, 0, sizeof(page.edges));
 		if (load_page(&page, *offset)) {
 			set_rules(&page, frame);
 			if (page.has_gap && !go)
@@ -130,6 +160,6 @@ void unwind_reply(struct request *request)
 				go_rules_for_page(&page, go);
 			code_rules_for_page(&page);
 		}
-		add_rows(&page, *offset, request->rows);
+		g_array_append_vals(request->rows, page.rows, page.nr_rows);
 	}
 }

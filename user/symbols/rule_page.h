@@ -4,10 +4,10 @@
 
 #include "symbols/cfi.h"
 
-#include <wchar.h>
-
 /* No pattern of instructions is longer. */
 #define CODE_MARGIN 32
+
+#define RECENT_RULES 1024
 
 struct rule_page {
 	const struct elf_file *file;
@@ -16,10 +16,11 @@ struct rule_page {
 	uint64_t bias;	/* an address plus this is an offset into the file */
 	uint8_t code[CODE_MARGIN + CODE_PAGE_SIZE + CODE_MARGIN];
 
-	bool has_gap;				 /* code that no FDE covers */
-	GArray *rules;				 /* struct skid_rule; the first is RULE_NONE */
-	wchar_t rule_at[CODE_PAGE_SIZE];	 /* for each byte; of this type for wmemset() */
-	uint64_t edges[CODE_PAGE_SIZE / 64 + 1]; /* a bit for each byte at which that may change */
+	bool has_gap;			      /* code that no FDE covers */
+	GArray *rules;			      /* struct skid_rule; the first is RULE_NONE */
+	uint16_t recent[RECENT_RULES];	      /* their numbers, by hash. Both outlast the page */
+	struct skid_row rows[CODE_PAGE_SIZE]; /* ascending, from 0 */
+	size_t nr_rows;
 };
 
 /* Sets the rule from @start up to @end, as far as that is in the page. It is a cfi_handler. */

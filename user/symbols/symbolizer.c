@@ -22,10 +22,18 @@
 /* Killed parsers that a dead file server keeps from dying. Past this, no more are started. */
 #define MAX_DYING 16
 
+/* In the epoll set. */
+enum {
+	SOURCE_PARSER,
+	SOURCE_TIMER,
+	SOURCE_WAKE,
+};
+
 struct symbolizer {
 	int epoll_fd;
 	int timer_fd;
 	int wake_fd;
+	bool is_woken;
 	bool is_ticking;
 	bool lacks_seccomp;
 	GQueue asked;
@@ -38,7 +46,8 @@ struct symbolizer {
 int symbolizer_new(struct symbolizer **result, struct error *error)
 {
 	owned(symbolizer) struct symbolizer *symbolizer = g_new0(struct symbolizer, 1);
-	struct epoll_event readable = { .events = EPOLLIN };
+	struct epoll_event timer = { EPOLLIN, .data.u32 = SOURCE_TIMER };
+	struct epoll_event wake = { EPOLLIN, .data.u32 = SOURCE_WAKE };
 
 	symbolizer->parsers = g_array_set_size(array_of(struct parser), MAX_PARSERS);
 	symbolizer->dying = array_of(pid_t);
@@ -46,8 +55,8 @@ int symbolizer_new(struct symbolizer **result, struct error *error)
 	symbolizer->timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
 	symbolizer->wake_fd = symbolizer->kernel.wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (symbolizer->epoll_fd < 0 || symbolizer->timer_fd < 0 || symbolizer->wake_fd < 0 ||
-	    epoll_ctl(symbolizer->epoll_fd, EPOLL_CTL_ADD, symbolizer->timer_fd, &readable) < 0 ||
-	    epoll_ctl(symbolizer->epoll_fd, EPOLL_CTL_ADD, symbolizer->wake_fd, &readable) < 0)
+	    epoll_ctl(symbolizer->epoll_fd, EPOLL_CTL_ADD, symbolizer->timer_fd, &timer) < 0 ||
+	    epoll_ctl(symbolizer->epoll_fd, EPOLL_CTL_ADD, symbolizer->wake_fd, &wake) < 0)
 		return fail_errno(error, "cannot set up the naming of functions: %m");
 	*result = g_steal_pointer(&symbolizer);
 	return 0;
@@ -63,8 +72,9 @@ static void stop(struct symbolizer *symbolizer, struct parser *parser, const str
 {
 	pid_t pid;
 
-	if (parser->request)
-		give_up(symbolizer, parser->request, why);
+	parser_withdraw(parser, &symbolizer->asked);
+	if (parser->nr_requests && parser->requests[0])
+		give_up(symbolizer, parser->requests[0], why);
 	pid = parser_stop(parser);
 	g_array_append_val(symbolizer->dying, pid);
 }
@@ -116,23 +126,28 @@ bool symbolizer_lacks_seccomp(const struct symbolizer *symbolizer)
 	return symbolizer->lacks_seccomp;
 }
 
+static bool is_slow(const struct parser *parser)
+{
+	return parser->is_ready && parser->nr_requests && parser->ticks >= SLOW_TICKS;
+}
+
 static void attend(struct symbolizer *symbolizer, struct parser *parser, bool tick)
 {
 	unsigned int patience = parser->is_ready ? HUNG_SECONDS : START_SECONDS;
-	struct request *request = parser->request;
 	struct error error;
-	int r = parser_advance(parser, &error);
+	int r = parser_advance(parser, &symbolizer->answered, &error);
 
 	symbolizer->lacks_seccomp |= parser->confinement.seccomp_error != 0;
-	if (r == 0 && request && tick && ++parser->ticks > patience * TICKS_PER_SEC)
+	if (r == 0 && parser->nr_requests && tick && ++parser->ticks > patience * TICKS_PER_SEC)
 		r = fail(&error, -ETIME, "the parser process gave no reply in %u s", patience);
 	if (r < 0)
 		stop(symbolizer, parser, &error);
-	else if (r > 0)
-		g_queue_push_tail(&symbolizer->answered, request);
+	else if (is_slow(parser))
+		parser_withdraw(parser, &symbolizer->asked);
 }
 
-/* An idle parser; else, if all are stuck with slow files, room for another; else NULL. */
+/* A parser that can take a request; else, if all are stuck with slow files, room for another; else
+ * NULL. */
 static struct parser *choose(struct symbolizer *symbolizer)
 {
 	struct parser *room = NULL;
@@ -141,10 +156,10 @@ static struct parser *choose(struct symbolizer *symbolizer)
 	array_for_each(struct parser, parser, symbolizer->parsers) {
 		if (!parser->pid)
 			room = room ?: parser;
-		else if (!parser->request)
+		else if (!is_slow(parser) && parser_has_room(parser))
 			return parser;
 		else
-			all_slow &= parser->is_ready && parser->ticks >= SLOW_TICKS;
+			all_slow &= is_slow(parser);
 	}
 	return all_slow ? room : NULL;
 }
@@ -161,8 +176,7 @@ static void hand_out(struct symbolizer *symbolizer)
 			give_up(symbolizer, request, &error);
 			continue;
 		}
-		parser_ask(parser, request);
-		attend(symbolizer, parser, false);
+		parser_ask(parser, request, &symbolizer->answered);
 	}
 }
 
@@ -173,7 +187,7 @@ static void tidy(struct symbolizer *symbolizer)
 	struct timespec interval = {};
 
 	array_for_each(struct parser, parser, symbolizer->parsers) {
-		if (parser->request)
+		if (parser->nr_requests)
 			must_tick = true;
 		else if (parser->pid && has_idle)
 			stop(symbolizer, parser, NULL);
@@ -192,14 +206,19 @@ static void tidy(struct symbolizer *symbolizer)
 static void advance(struct symbolizer *symbolizer)
 {
 	struct epoll_event events[MAX_PARSERS + 2];
+	int nr = epoll_wait(symbolizer->epoll_fd, events, G_N_ELEMENTS(events), 0);
+	bool tick = false;
 	uint64_t count;
-	bool tick;
 
-	/* Everything is looked at, so this only takes the events off the list. */
-	if (epoll_wait(symbolizer->epoll_fd, events, G_N_ELEMENTS(events), 0) == 0)
+	if (nr <= 0)
 		return;
-	tick = read(symbolizer->timer_fd, &count, sizeof(count)) > 0;
-	eventfd_read(symbolizer->wake_fd, &count);
+	for (int i = 0; i < nr; i++) {
+		if (events[i].data.u32 == SOURCE_TIMER)
+			tick = read(symbolizer->timer_fd, &count, sizeof(count)) > 0;
+		if (events[i].data.u32 == SOURCE_WAKE)
+			eventfd_read(symbolizer->wake_fd, &count);
+	}
+	symbolizer->is_woken = false;
 
 	kernel_names_advance(&symbolizer->kernel, &symbolizer->answered);
 	array_for_each(struct parser, parser, symbolizer->parsers)
@@ -218,7 +237,8 @@ void symbolizer_ask(struct symbolizer *symbolizer, struct request *request)
 	else
 		g_queue_push_tail(request->fd < 0 ? &symbolizer->answered : &symbolizer->asked,
 				  request);
-	eventfd_write(symbolizer->wake_fd, 1);
+	if (!symbolizer->is_woken)
+		symbolizer->is_woken = eventfd_write(symbolizer->wake_fd, 1) == 0;
 }
 
 int symbolizer_fd(const struct symbolizer *symbolizer)

@@ -4,7 +4,7 @@
 #include "base/name.h"
 #include "sideband/cursor.h"
 
-/* A reply is this, and then the ranges, the rows or a struct elf_runtime. */
+/* A reply is this, and then the ranges; a struct elf_runtime; or a count, rules and rows. */
 struct wire_identity {
 	struct build_id build_id;
 	struct build_id content_id;
@@ -31,6 +31,12 @@ static void append(GByteArray *bytes, const void *data, size_t size)
 	g_byte_array_append(bytes, data, size);
 }
 
+static void append_items(GByteArray *bytes, GArray *array)
+{
+	if (array->len)
+		append(bytes, array->data, (size_t)array->len * g_array_get_element_size(array));
+}
+
 GByteArray *wire_pack_request(const struct request *request)
 {
 	struct wire_request head = { request->kind, request->offsets->len, request->wants_all,
@@ -39,8 +45,7 @@ GByteArray *wire_pack_request(const struct request *request)
 
 	g_strlcpy(head.anchor, request->anchor ?: "", sizeof(head.anchor));
 	append(bytes, &head, sizeof(head));
-	if (head.nr_offsets)
-		append(bytes, request->offsets->data, head.nr_offsets * sizeof(uint64_t));
+	append_items(bytes, request->offsets);
 	return bytes;
 }
 
@@ -58,8 +63,11 @@ GByteArray *wire_pack_reply(const struct request *request)
 	append(bytes, &head, sizeof(head));
 	if (request->kind == REQUEST_RUNTIME)
 		append(bytes, &request->runtime, sizeof(request->runtime));
-	if (request->rows->len)
-		append(bytes, request->rows->data, request->rows->len * sizeof(struct unwind_row));
+	if (request->kind == REQUEST_UNWIND) {
+		append(bytes, &request->rules->len, sizeof(uint32_t));
+		append_items(bytes, request->rules);
+		append_items(bytes, request->rows);
+	}
 	array_for_each(struct symbol_range, range, request->ranges) {
 		const char *name = range->name ?: "", *symbol = range->symbol ?: "";
 		struct wire_range packed = { range->first,
@@ -88,8 +96,9 @@ size_t wire_reply_limit(const struct request *request)
 	if (request->kind == REQUEST_RUNTIME)
 		return sizeof(struct wire_identity) + sizeof(request->runtime);
 	if (request->kind == REQUEST_UNWIND)
-		return sizeof(struct wire_identity) +
-		       sizeof(struct unwind_row) * CODE_PAGE_SIZE * request->offsets->len;
+		return sizeof(struct wire_identity) + sizeof(uint32_t) +
+		       sizeof(struct skid_rule) * MAX_RULES +
+		       sizeof(struct skid_row) * CODE_PAGE_SIZE * request->offsets->len;
 	return sizeof(struct wire_identity) +
 	       most_ranges(request) * (sizeof(struct wire_range) + 2UL * NAME_MAX_LENGTH);
 }
@@ -161,26 +170,28 @@ static bool unpack_ranges(struct cursor *cursor, struct request *request)
 	return covered == request->offsets->len;
 }
 
-/* They must ascend, and start each page that was asked for. Any rule is safe to follow. */
+static void take_items(struct cursor *cursor, GArray *array, size_t nr)
+{
+	const void *items = cursor_take(cursor, nr, g_array_get_element_size(array));
+
+	if (items && nr)
+		g_array_append_vals(array, items, nr);
+}
+
+/* They must start each page that was asked for, and ascend in it. Any rule is safe to follow. */
 static bool unpack_rows(struct cursor *cursor, struct request *request)
 {
-	const uint64_t *pages = (const void *)request->offsets->data;
-	uint64_t last = 0;
 	size_t started = 0;
 
-	while (cursor->left) {
-		struct unwind_row row;
-
-		cursor_copy(cursor, &row, sizeof(row));
-		if (started < request->offsets->len && row.offset == pages[started])
-			started++;
-		else if (!started || row.offset <= last ||
-			 row.offset - pages[started - 1] >= CODE_PAGE_SIZE)
+	take_items(cursor, request->rules, cursor_u32(cursor));
+	take_items(cursor, request->rows, cursor->left / sizeof(struct skid_row));
+	array_for_each(struct skid_row, row, request->rows) {
+		if (row->rule >= request->rules->len || row->offset >= CODE_PAGE_SIZE ||
+		    (row->offset && (!started || row->offset <= row[-1].offset)))
 			return false;
-		last = row.offset;
-		g_array_append_val(request->rows, row);
+		started += !row->offset;
 	}
-	return !cursor->overrun && (!started || started == request->offsets->len);
+	return !cursor->overrun && !cursor->left && (!started || started == request->offsets->len);
 }
 
 /* Whatever its offsets are, they lead only into the memory of processes that run the file. */
@@ -207,5 +218,6 @@ bool wire_unpack_reply(struct request *request, const void *bytes, size_t size)
 	request->identity = (struct elf_identity){};
 	g_array_set_size(request->ranges, 0);
 	g_array_set_size(request->rows, 0);
+	g_array_set_size(request->rules, 0);
 	return false;
 }

@@ -122,28 +122,14 @@ static struct cache *cache_of(struct unwinder *unwinder)
 	return &unwinder->cache;
 }
 
-static void add_pages(const struct fetch *fetch, const struct request *request)
+static void add_pages(const struct fetch *fetch, struct request *request)
 {
-	const struct unwind_row *rows = (const void *)request->rows->data;
-	struct unwind_row guess;
-	size_t first = 0;
-
-	for (size_t i = 1; i <= request->rows->len; i++) {
-		if (i < request->rows->len && rows[i].offset % CODE_PAGE_SIZE)
-			continue;
-		cache_add_page(cache_of(fetch->unwinder), fetch->binary->unwind_key, rows + first,
-			       i - first);
-		first = i;
-	}
-	if (request->rows->len)
-		return;
-
 	/* Code in a file that is no program was put there by a JIT compiler. */
-	rule_guess(&guess.rule, ABI_NATIVE);
-	array_for_each(uint64_t, offset, request->offsets) {
-		guess.offset = *offset;
-		cache_add_page(cache_of(fetch->unwinder), fetch->binary->unwind_key, &guess, 1);
+	if (!request->rows->len) {
+		rule_guess((void *)g_array_set_size(request->rules, 1)->data, ABI_NATIVE);
+		g_array_set_size(request->rows, request->offsets->len);
 	}
+	cache_add_pages(cache_of(fetch->unwinder), fetch->binary->unwind_key, request);
 }
 
 static void move_all(GQueue *to, GQueue *from)
@@ -183,7 +169,9 @@ static enum skid_stack_end want_page(struct unwinder *unwinder, struct mapped_bi
 		fd = files_of_binary(binary);
 		if (fd < 0)
 			return STEP_TAKEN;
-		unwinder->attribute->binaries.has_fleeting |= files_are_fleeting(binary);
+		if (binary->last_asked_tid != binary->tid)
+			unwinder->attribute->binaries.has_fleeting |= files_are_fleeting(binary);
+		binary->last_asked_tid = binary->tid;
 		fetch = g_new(struct fetch, 1);
 		*fetch = (struct fetch){ unwinder, binary_use(binary),
 					 request_new(REQUEST_UNWIND, fd) };

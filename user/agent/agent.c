@@ -18,6 +18,9 @@
  */
 #define IDLE_BATCH (15500 * NS_PER_MS)
 
+/* A batch that is still on its way after so long has met a slow file. */
+#define SLOW_BATCH (700 * NS_PER_MS)
+
 /* Processes are remembered until their batch ends, so it does not wait for more than so many. */
 #define MAX_STARTS_PER_BATCH 4096
 
@@ -199,7 +202,7 @@ static bool is_batch_due(const struct agent *agent)
 	uint64_t now = now_ns();
 
 	return now < agent->hurry_until || now >= agent->batch_due ||
-	       pipeline_is_busy(agent->pipeline) ||
+	       (pipeline_is_busy(agent->pipeline) && now - agent->batch_began >= SLOW_BATCH) ||
 	       attribute->processes.nr_starts >= MAX_STARTS_PER_BATCH ||
 	       attribute->binaries.has_fleeting || jit_any_changed(&attribute->binaries);
 }

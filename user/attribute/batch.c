@@ -6,14 +6,11 @@
 #include "base/name.h"
 #include "unwind_cache.h"
 
-#define NR_RECENT_PLACES 8192
-
 struct builder {
 	struct batch *batch;
 	const struct attribute *attribute;
 	struct owner *owners;			   /* of each context */
 	const char *left_out, *incomplete, *guest; /* the names of the marks */
-	uint32_t *recent;			   /* by hash, the index of a place plus 1 */
 };
 
 static const struct label_set *labels_of(const struct builder *builder, const struct span *seen)
@@ -21,30 +18,35 @@ static const struct label_set *labels_of(const struct builder *builder, const st
 	return &g_array_index(builder->batch->label_sets, struct label_set, seen->context);
 }
 
-uint32_t batch_add_frame(struct batch *batch, const struct mapped_place *place)
+/* The name of generated code depends on the time. */
+static bool is_same_place(const struct mapped_place *a, const struct mapped_place *b)
 {
-	g_array_append_vals(batch->frames, &batch->places->len, 1);
-	g_array_append_vals(batch->places, place, 1);
-	binary_use(place->binary);
-	return batch->frames->len - 1;
+	return a->binary == b->binary && a->offset == b->offset && a->function == b->function &&
+	       !(a->binary && a->binary->kind == NAMES_JIT);
 }
 
-/* Stacks have most of their callers in common. The name of generated code depends on the time. */
-static uint32_t add_frame(const struct builder *builder, const struct mapped_place *place)
+/* Stacks have most of their callers in common. */
+uint32_t batch_add_place(struct batch *batch, const struct mapped_place *place)
 {
-	uint64_t hash = cache_hash((uintptr_t)place->binary, place->offset);
-	uint32_t *recent = &builder->recent[(hash >> 40) % NR_RECENT_PLACES], index = *recent - 1;
-	struct batch *batch = builder->batch;
-	const struct mapped_place *known;
+	uint64_t hash =
+		cache_hash((uintptr_t)place->binary ^ (uintptr_t)place->function, place->offset);
+	uint32_t *recent = &batch->recent[(hash >> 40) % NR_RECENT_PLACES], index = *recent - 1;
 
-	if (!place->binary || place->binary->kind == NAMES_JIT)
-		return batch_add_frame(batch, place);
-	known = *recent ? &g_array_index(batch->places, struct mapped_place, index) : NULL;
-	if (!known || known->binary != place->binary || known->offset != place->offset) {
-		*recent = batch->places->len + 1;
-		return batch_add_frame(batch, place);
+	if (!*recent ||
+	    !is_same_place(place, &g_array_index(batch->places, struct mapped_place, index))) {
+		index = batch->places->len;
+		*recent = index + 1;
+		g_array_append_vals(batch->places, place, 1);
+		binary_use(place->binary);
+		if (place->function)
+			g_ptr_array_add(batch->names, (void *)name_ref(place->function));
 	}
-	return g_array_append_val(batch->frames, index)->len - 1;
+	return index;
+}
+
+uint32_t batch_add_frames(struct batch *batch, const uint32_t *numbers, uint32_t nr)
+{
+	return g_array_append_vals(batch->frames, numbers, nr)->len - nr;
 }
 
 /* If a limit leaves it unknown, that is @count drops. */
@@ -62,7 +64,7 @@ static uint32_t add_place(const struct builder *builder, const struct span *seen
 		place.function = builder->guest;
 	place.first = seen->first;
 	place.last = seen->last;
-	return add_frame(builder, &place);
+	return batch_add_place(builder->batch, &place);
 }
 
 /*
@@ -79,13 +81,13 @@ static uint32_t first_caller(const struct counted_stack *stack, uint64_t ip)
 }
 
 /* A frame that stands for no code. Without a @name, it is unknown. */
-static void add_mark(const struct builder *builder, const char *name)
+static uint32_t add_mark(const struct builder *builder, const char *name)
 {
-	batch_add_frame(builder->batch, &(struct mapped_place){ .function = name });
+	return batch_add_place(builder->batch, &(struct mapped_place){ .function = name });
 }
 
-static void add_caller(const struct builder *builder, const struct counted_sample *counted,
-		       uint32_t index)
+static uint32_t add_caller(const struct builder *builder, const struct counted_sample *counted,
+			   uint32_t index)
 {
 	const struct counted_stack *stack = counted->stack;
 	/*
@@ -96,11 +98,10 @@ static void add_caller(const struct builder *builder, const struct counted_sampl
 
 	/* A process writes its own stack. Naming its guesses would tell it where the kernel is. */
 	if (index >= stack->nr_kernel && address >= KERNEL_HALF)
-		add_mark(builder, stack->end && stack->frames[index] == FRAME_LEFT_OUT ?
-					  builder->left_out :
-					  NULL);
-	else
-		add_place(builder, &counted->seen, address, counted->count);
+		return add_mark(builder, stack->end && stack->frames[index] == FRAME_LEFT_OUT ?
+						 builder->left_out :
+						 NULL);
+	return add_place(builder, &counted->seen, address, counted->count);
 }
 
 static void add_sample(const struct builder *builder, const struct counted_sample *counted,
@@ -110,54 +111,61 @@ static void add_sample(const struct builder *builder, const struct counted_sampl
 	struct batch_sample sample = {
 		.event = event,
 		.labels = labels_of(builder, &counted->seen),
-		.place = add_place(builder, &counted->seen, counted->ip, counted->count),
 		.period = counted->period,
 		.first = counted->seen.first,
 		.last = counted->seen.last,
 		.count = counted->count,
 		.exact = counted->exact,
 	};
+	uint32_t frames[MAX_FRAMES + 2];
 
+	frames[sample.depth++] = add_place(builder, &counted->seen, counted->ip, counted->count);
 	if (stack) {
 		for (uint32_t i = first_caller(stack, counted->ip); i < stack->nr_frames; i++)
-			add_caller(builder, counted, i);
+			frames[sample.depth++] = add_caller(builder, counted, i);
 		/* One that is still pending found no room for its copy. */
 		sample.end = stack->end == END_PENDING ? END_NO_ROOM : stack->end;
 	}
 	if (sample.end > END_TOO_DEEP)
-		add_mark(builder, builder->incomplete);
-	sample.depth = builder->batch->frames->len - sample.place;
+		frames[sample.depth++] = add_mark(builder, builder->incomplete);
+	sample.place = batch_add_frames(builder->batch, frames, sample.depth);
 	g_array_append_val(builder->batch->samples, sample);
 }
 
 static void add_instruction(const struct builder *builder,
 			    const struct counted_instruction *counted)
 {
+	const struct mapped_place variable = attribute_variable(
+		builder->attribute, &builder->owners[counted->seen.context], counted);
+	const uint32_t frames[] = {
+		add_place(builder, &counted->seen, counted->ip, 0), /* its sample counts */
+		batch_add_place(builder->batch, &variable),
+	};
 	struct batch_instruction instruction = {
 		.labels = labels_of(builder, &counted->seen),
-		.place = add_place(builder, &counted->seen, counted->ip, 0), /* its sample counts */
+		.place = batch_add_frames(builder->batch, frames, G_N_ELEMENTS(frames)),
 		.facts = counted->facts,
 		.region = counted->access.region,
 		.cache_line = attribute_line(builder->attribute, counted),
 		.cache_line_offset = counted->access.line_offset,
 		.tid = counted->access.tid,
 	};
-	struct mapped_place variable = attribute_variable(
-		builder->attribute, &builder->owners[counted->seen.context], counted);
 
-	batch_add_frame(builder->batch, &variable);
 	g_array_append_val(builder->batch->instructions, instruction);
 }
 
 static void add_branch(const struct builder *builder, const struct counted_branch *counted)
 {
+	const uint32_t frames[] = {
+		add_place(builder, &counted->seen, counted->from, counted->facts.count),
+		add_place(builder, &counted->seen, counted->to, counted->facts.count),
+	};
 	struct batch_branch branch = {
 		.labels = labels_of(builder, &counted->seen),
-		.place = add_place(builder, &counted->seen, counted->from, counted->facts.count),
+		.place = batch_add_frames(builder->batch, frames, G_N_ELEMENTS(frames)),
 		.facts = counted->facts,
 	};
 
-	add_place(builder, &counted->seen, counted->to, counted->facts.count);
 	g_array_append_val(builder->batch->branches, branch);
 }
 
@@ -166,8 +174,7 @@ struct batch *batch_build(const struct counts *counts, const struct attribute *a
 {
 	const struct counted_context *contexts = (const void *)counts->contexts->data;
 	g_autofree struct owner *owners = g_new0(struct owner, counts->contexts->len + 1);
-	g_autofree uint32_t *recent = g_new0(uint32_t, NR_RECENT_PLACES);
-	struct batch *batch = g_new(struct batch, 1);
+	struct batch *batch = g_new0(struct batch, 1);
 	const struct builder builder = {
 		.batch = batch,
 		.attribute = attribute,
@@ -175,7 +182,6 @@ struct batch *batch_build(const struct counts *counts, const struct attribute *a
 		.left_out = name_new(MARK_LEFT_OUT),
 		.incomplete = name_new("[incomplete]"),
 		.guest = name_new("[guest]"),
-		.recent = recent,
 	};
 
 	batch->samples = array_of(struct batch_sample);

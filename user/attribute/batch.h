@@ -9,6 +9,8 @@
 /* The name of the frame that stands for those that a stack had no room for. */
 #define MARK_LEFT_OUT "[frames left out]"
 
+#define NR_RECENT_PLACES 16384
+
 struct batch_sample {
 	const char *event;
 	const struct label_set *labels;
@@ -49,6 +51,9 @@ struct batch {
 	uint64_t epoch;	    /* added to a sample's time, it gives Unix time in ns; 0 if not known */
 	uint64_t drops[NR_DROPS];
 	uint64_t nr_copies; /* stacks that were finished from one */
+
+	/* private */
+	uint32_t recent[NR_RECENT_PLACES]; /* by hash, the index of a place plus 1 */
 };
 
 /* @events has the name of each event in the contexts. @attribute must outlive the batch. */
@@ -56,8 +61,11 @@ struct batch *batch_build(const struct counts *counts, const struct attribute *a
 			  const char *const *events);
 void batch_free(struct batch *batch);
 
-/* Adds a frame with a place of its own, which becomes a user of its binary. Returns its index. */
-uint32_t batch_add_frame(struct batch *batch, const struct mapped_place *place);
+/* Returns its number. The batch holds on to the binary and the function. */
+uint32_t batch_add_place(struct batch *batch, const struct mapped_place *place);
+
+/* Adds frames with the places of these @numbers, and returns the index of the first. */
+uint32_t batch_add_frames(struct batch *batch, const uint32_t *numbers, uint32_t nr);
 
 static inline uint32_t batch_place_number(const struct batch *batch, uint32_t frame)
 {

@@ -2,6 +2,7 @@
 #include "base/name.h"
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 /* GLib 2.74 lets one thread find an interned string while another is freeing it. */
@@ -31,14 +32,24 @@ static char *spell_out(const char *text, size_t length, char spared, size_t limi
 	return g_string_free(shown, FALSE);
 }
 
+static bool is_plain(const char *text, size_t length)
+{
+	bool is_odd = false;
+
+	for (size_t i = 0; i < length; i++)
+		is_odd |= (unsigned char)(text[i] - ' ') > '~' - ' ';
+	return !is_odd && !text[length];
+}
+
 /* Every text format has an escape of its own for a newline, and none has for all the others. */
 const char *name_new(const char *text)
 {
+	size_t length = strnlen(text, NAME_MAX_LENGTH);
 	g_autofree char *valid =
-		spell_out(text, strnlen(text, NAME_MAX_LENGTH), '\n', NAME_MAX_LENGTH);
+		is_plain(text, length) ? NULL : spell_out(text, length, '\n', NAME_MAX_LENGTH);
 	g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&interning);
 
-	return g_ref_string_new_intern(valid);
+	return g_ref_string_new_intern(valid ?: text);
 }
 
 const char *name_if_any(const char *text)

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "drain/counts.h"
 
+/* In memory. Most frames are an address and an index, as they share their places. */
+#define FRAMES_IN_ROW 4
+
 struct counts *counts_new(void)
 {
 	struct counts *counts = g_rc_box_new0(struct counts);
@@ -48,9 +51,9 @@ void counts_free(struct counts *counts)
 
 size_t counts_weight(const struct counts *counts)
 {
-	return counts->nr_frames + counts->code_bytes / sizeof(struct counted_sample) +
-	       counts->contexts->len + counts->samples->len + counts->branches->len +
-	       counts->instructions->len;
+	return counts->nr_frames / FRAMES_IN_ROW +
+	       counts->code_bytes / sizeof(struct counted_sample) + counts->contexts->len +
+	       counts->samples->len + counts->branches->len + counts->instructions->len;
 }
 
 void counts_add_cgroup(struct counts *counts, const struct skid_cgroup_message *message)

@@ -18,12 +18,11 @@ static int compare_numbers_of(const struct packer *packer, const struct label_se
 /* From the outermost caller in, so that stacks with much in common are neighbours. */
 static int compare_stacks(const struct stack *a, const struct stack *b)
 {
-	int order = 0;
-
-	for (size_t i = 1; a != b && !order && i <= MIN(a->depth, b->depth); i++)
-		order = compare_numbers(a->frames[a->depth - i]->index,
-					b->frames[b->depth - i]->index);
-	return order ?: BY(depth);
+	for (size_t i = 1; a != b && i <= MIN(a->depth, b->depth); i++)
+		if (a->frames[a->depth - i] != b->frames[b->depth - i])
+			return compare_numbers(a->frames[a->depth - i]->index,
+					       b->frames[b->depth - i]->index);
+	return BY(depth);
 }
 
 /* Rows that are equal in this order make one message. */

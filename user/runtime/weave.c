@@ -6,6 +6,9 @@
 /* The loop may be this many calls deep in its own business before or after it has a frame. */
 #define MAX_PROLOGUE_DEPTH 2
 
+/* Of both kinds, with the sampled place and the marks. */
+#define MAX_DEPTH (MAX_FRAMES + MAX_RUNTIME_FRAMES + 3)
+
 struct weaver {
 	struct batch *batch;
 	const struct codes *codes;
@@ -13,6 +16,8 @@ struct weaver {
 	const struct skid_runtime_frame *next, *end;
 	uint32_t nr_groups; /* that are left; a group is what one call of the loop runs */
 	bool is_whole;
+	uint32_t *frames; /* numbers of places */
+	uint32_t depth;
 };
 
 static bool is_loop(const struct mapped_place *place)
@@ -37,13 +42,11 @@ static bool is_kernel(const struct mapped_place *place)
 		place->binary->kind == NAMES_FUNCTION);
 }
 
-static void add_interpreted(const struct weaver *weaver, struct mapped_place place)
+static void add_interpreted(struct weaver *weaver, struct mapped_place place)
 {
-	if (place.function)
-		g_ptr_array_add(weaver->batch->names, (void *)name_ref(place.function));
-	else
+	if (!place.function)
 		weaver->batch->drops[DROP_NAME_CODE_LOST] += weaver->count;
-	batch_add_frame(weaver->batch, &place);
+	weaver->frames[weaver->depth++] = batch_add_place(weaver->batch, &place);
 }
 
 static void add_group(struct weaver *weaver)
@@ -91,14 +94,16 @@ static uint32_t count_loops(const struct batch *batch, const struct batch_sample
 void weave(struct batch *batch, struct batch_sample *sample, const struct skid_runtime_stack *stack,
 	   const struct codes *codes)
 {
+	uint32_t frames[MAX_DEPTH];
 	struct weaver weaver = { batch,
 				 codes,
 				 sample->count,
 				 stack->frames,
 				 stack->frames + stack->nr_frames,
 				 count_groups(stack),
-				 stack->is_whole };
-	uint32_t first = batch->frames->len, nr_loops = count_loops(batch, sample), user_depth = 0;
+				 stack->is_whole,
+				 frames };
+	uint32_t nr_loops = count_loops(batch, sample), user_depth = 0;
 	bool may_be_entering = stack->is_whole && nr_loops == weaver.nr_groups + 1;
 
 	for (uint32_t i = 0; i < sample->depth; i++) {
@@ -116,9 +121,9 @@ void weave(struct batch *batch, struct batch_sample *sample, const struct skid_r
 			add_groups_but(&weaver, stack->is_whole ? nr_loops : 0);
 		}
 		user_depth += !is_kernel(&native);
-		g_array_append_val(batch->frames, number);
+		frames[weaver.depth++] = number;
 	}
 	add_groups_but(&weaver, 0);
-	sample->place = first;
-	sample->depth = batch->frames->len - first;
+	sample->place = batch_add_frames(batch, frames, weaver.depth);
+	sample->depth = weaver.depth;
 }

@@ -32,7 +32,7 @@ __noinline int runtime_try_mapping(__u32 slot, __u32 index)
 	const struct skid_mapping *mapping;
 	__u64 key, loop;
 
-	if (!shared || !unwinder || !sample || index >= unwinder->nr_seen)
+	if (!shared || !unwinder || !sample)
 		return false;
 	mapping = &unwinder->seen[index % SEEN_MAPPINGS];
 	key = interpreter_key(mapping->file.size, mapping->file.changed);
@@ -61,7 +61,7 @@ static __always_inline bool runtime_find(__u32 slot)
 	/* A walk that could not start has left the files of the one before. */
 	if (!unwinder || unwinder->mm != (__u64)BPF_CORE_READ(task, mm))
 		return false;
-	for (__u32 i = 0; i < SEEN_MAPPINGS; i++)
+	for (__u32 i = 0; i < SEEN_MAPPINGS && i < in_memory(unwinder->nr_seen); i++)
 		if (runtime_try_mapping(slot, i))
 			return true;
 	return false;
@@ -71,13 +71,11 @@ static __always_inline bool runtime_find(__u32 slot)
  * The children of one parent have its codes at the same addresses, so they share their IDs. Other
  * processes cannot guess those, and so cannot pass their own names off under them.
  */
-static __always_inline __u64 runtime_family(const struct skid_runtimes *shared,
-					    const struct skid_sample *sample, __u64 state)
+static __always_inline __u64 runtime_family(const struct skid_sample *sample, __u64 state)
 {
 	struct task_struct *task = (struct task_struct *)bpf_get_current_task();
-	__u64 family = cache_hash(settings.salt, shared->epoch);
+	__u64 family = cache_hash(settings.salt, BPF_CORE_READ(task, mm, start_stack));
 
-	family = cache_hash(family, BPF_CORE_READ(task, mm, start_stack));
 	family = cache_hash(family, (__u32)bpf_get_current_uid_gid());
 	family = cache_hash(family, sample->context.cgroup);
 	return cache_hash(family, state);
@@ -106,8 +104,8 @@ __noinline int runtime_read_stack(__u32 slot)
 	index = process->index % MAX_INTERPRETERS;
 	reader->interpreter = shared->interpreters[index];
 	reader->state = process->state;
-	reader->family = runtime_family(shared, sample, reader->state);
-	reader->bytes_sent = 0;
+	reader->family = runtime_family(sample, reader->state);
+	reader->bytes_sent = reader->frames.size = 0;
 	reader->stack.hash = reader->stack.nr_frames = reader->stack.is_whole = 0;
 
 	if (reader->interpreter.runtime == RUNTIME_PYTHON)

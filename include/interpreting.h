@@ -58,7 +58,6 @@ shared_inline __u64 pid_stamp(__u32 pid)
 struct skid_runtimes {
 	/* The daemon writes these. */
 	__u64 nr_interpreters;
-	__u64 epoch; /* goes into the IDs of codes, so all are sent again once it has risen */
 	__u64 keys[MAX_INTERPRETERS];
 	struct skid_interpreter interpreters[MAX_INTERPRETERS];
 
@@ -66,7 +65,7 @@ struct skid_runtimes {
 	struct skid_interpreted processes[INTERPRETED_SLOTS];
 
 	__u64 threads[INTERPRETED_SLOTS]; /* by TID: where its state was last found */
-	__u64 sent[CODE_SLOTS];		  /* the IDs of codes that the daemon has */
+	__u64 sent[CODE_SLOTS]; /* the IDs of codes that the daemon has; it clears them at times */
 };
 
 #define MAX_RUNTIME_FRAMES 256

@@ -9,6 +9,9 @@
 /* Over all binaries. Past it, the replies are forgotten, and those still needed come back. */
 #define MAX_RANGES 65536
 
+/* Of a large file, only the functions that have run since the sweep before are kept. */
+#define SWEEP_INTERVAL (120 * NS_PER_SEC)
+
 /* To learn a small file whole costs about so many requests, so after that many it is time. */
 #define REQUESTS_FOR_ALL 6
 
@@ -33,6 +36,7 @@ struct namer {
 	unsigned int pass; /* over the places; never 0 */
 	void (*warn)(const char *text);
 	uint64_t next_warning;
+	uint64_t next_sweep;
 	bool warned_of_seccomp;
 };
 
@@ -83,14 +87,38 @@ int namer_prepare(struct namer *namer, struct error *error)
 	return 0;
 }
 
+static void sweep(GArray *array)
+{
+	struct symbol_range *kept = (void *)array->data;
+
+	/* Those that go gather at the end, where the array releases their names. */
+	array_for_each(struct symbol_range, range, array) {
+		struct symbol_range used = *range;
+
+		if (!used.is_used)
+			continue;
+		used.is_used = false;
+		*range = *kept;
+		*kept++ = used;
+	}
+	g_array_set_size(array, kept - (struct symbol_range *)array->data);
+}
+
 void namer_end_batch(struct namer *namer)
 {
+	bool sweeps = now_ns() >= namer->next_sweep;
+
+	if (sweeps)
+		namer->next_sweep = now_ns() + SWEEP_INTERVAL;
 	namer->batch++;
 	namer->nr_awaited = 0;
 	g_ptr_array_set_size(namer->replaced, 0);
 	namer->nr_ranges = 0;
-	pointers_for_each(struct mapped_binary, binary, namer->binaries->all)
+	pointers_for_each(struct mapped_binary, binary, namer->binaries->all) {
+		if (sweeps && binary->kind != NAMES_JIT && binary->ranges->len > MAX_SMALL_EDGES)
+			sweep(binary->ranges);
 		namer->nr_ranges += binary->ranges->len;
+	}
 	if (namer->nr_ranges <= MAX_RANGES)
 		return;
 	namer->nr_ranges = 0;
@@ -256,8 +284,9 @@ static void refresh(struct mapped_binary *binary)
 	g_array_append_val(binary->ranges, everything);
 }
 
-static void take_name(struct mapped_place *place, const struct symbol_range *range)
+static void take_name(struct mapped_place *place, struct symbol_range *range)
 {
+	range->is_used = true;
 	if (place->binary->is_over_limit)
 		place->unnamed = DROP_NAME_FILE_LIMIT;
 	if (place->binary->kind == NAMES_JIT) {
@@ -273,7 +302,7 @@ static void take_name(struct mapped_place *place, const struct symbol_range *ran
 static void name_place(struct namer *namer, struct mapped_place *place)
 {
 	struct mapped_binary *binary = place->binary;
-	const struct symbol_range *range = NULL;
+	struct symbol_range *range = NULL;
 
 	if (binary->checked_batch != namer->batch) {
 		binary->checked_batch = namer->batch;

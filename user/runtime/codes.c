@@ -7,11 +7,17 @@
 /* What the heap and a hash table take for each thing that they hold. */
 #define OVERHEAD 96
 
+/* Sweeps come so often, and at every batch while the codes take more than this. */
+#define SWEEP_INTERVAL (120 * NS_PER_SEC)
+#define CROWDED_BYTES  (MAX_CODE_BYTES / 3)
+
 struct code {
 	uint64_t id;
 	const char *function;
 	struct mapped_binary *source; /* NULL if it is hidden */
 	uint32_t first_line;
+	uint32_t size; /* as it counts among the bytes */
+	bool is_used;  /* since the last sweep */
 	uint32_t nr_spans;
 	struct line_span spans[];
 };
@@ -34,23 +40,17 @@ static void source_destroy(void *data)
 	g_free(source);
 }
 
-static GHashTable *code_table_new(void)
-{
-	return g_hash_table_new_full(g_int64_hash, g_int64_equal, code_destroy, NULL);
-}
-
 void codes_init(struct codes *codes)
 {
 	*codes = (struct codes){
-		.current = code_table_new(),
+		.by_id = g_hash_table_new_full(g_int64_hash, g_int64_equal, code_destroy, NULL),
 		.sources = g_hash_table_new_full(NULL, NULL, NULL, source_destroy),
 	};
 }
 
 void codes_clear(struct codes *codes)
 {
-	g_clear_pointer(&codes->current, g_hash_table_unref);
-	g_clear_pointer(&codes->retired, g_hash_table_unref);
+	g_clear_pointer(&codes->by_id, g_hash_table_unref);
 	g_clear_pointer(&codes->sources, g_hash_table_unref);
 }
 
@@ -71,6 +71,11 @@ static const char *take_text(struct cursor *bytes, struct skid_text text)
 	return name_new(utf8->len ? utf8->str : "unknown");
 }
 
+static size_t source_size(const struct mapped_binary *source)
+{
+	return sizeof(*source) + 2 * strlen(source->path) + 3UL * OVERHEAD;
+}
+
 /* Not among the mapped binaries, whose number one process could then use up for all. */
 static struct mapped_binary *source_for(struct codes *codes, const struct runtime *runtime,
 					const char *path)
@@ -83,7 +88,7 @@ static struct mapped_binary *source_for(struct codes *codes, const struct runtim
 	*source = (struct mapped_binary){ NAMES_SOURCE, name_new(runtime->shorten(path)),
 					  .path = (char *)name_ref(path), .fd = -1 };
 	g_hash_table_insert(codes->sources, source->path, source);
-	codes->bytes += sizeof(*source) + 2 * strlen(path) + 3UL * OVERHEAD;
+	codes->bytes += source_size(source);
 	return source;
 }
 
@@ -93,12 +98,12 @@ void codes_add(struct codes *codes, const struct skid_code *message)
 	struct cursor bytes = { message->bytes, message->size };
 	g_autoptr(GArray) spans = NULL;
 	const char *function, *file;
-	struct code *code;
+	struct code *code = g_hash_table_lookup(codes->by_id, &message->id);
 	size_t size;
 
-	/* An epoch can end only between batches, so there is some room past the limit. */
-	if (!runtime || codes->bytes > MAX_CODE_BYTES / 2 * 3 ||
-	    g_hash_table_contains(codes->current, &message->id))
+	if (code)
+		code->is_used = true;
+	if (code || !runtime || codes->bytes > MAX_CODE_BYTES)
 		return;
 	function = take_text(&bytes, message->function);
 	file = take_text(&bytes, message->file);
@@ -107,14 +112,20 @@ void codes_add(struct codes *codes, const struct skid_code *message)
 
 	size = spans->len * sizeof(struct line_span);
 	code = g_malloc(sizeof(*code) + size);
-	*code = (struct code){ message->id, function, NULL, message->first_line, spans->len };
+	*code = (struct code){ message->id,
+			       function,
+			       NULL,
+			       message->first_line,
+			       sizeof(*code) + size + strlen(function) + OVERHEAD,
+			       true,
+			       spans->len };
 	if (size)
 		memcpy(code->spans, spans->data, size);
 	if (!runtime->is_hidden(file, message->first_line))
 		code->source = binary_use(source_for(codes, runtime, file));
 	name_unref(file);
-	g_hash_table_add(codes->current, code);
-	codes->bytes += sizeof(*code) + size + strlen(function) + OVERHEAD;
+	g_hash_table_add(codes->by_id, code);
+	codes->bytes += code->size;
 }
 
 static uint32_t line_at(const struct code *code, uint32_t instruction)
@@ -138,14 +149,13 @@ static uint32_t line_at(const struct code *code, uint32_t instruction)
 bool codes_locate(const struct codes *codes, const struct skid_runtime_frame *frame,
 		  struct mapped_place *place)
 {
-	const struct code *code = g_hash_table_lookup(codes->current, &frame->code);
+	struct code *code = g_hash_table_lookup(codes->by_id, &frame->code);
 
-	if (!code && codes->retired)
-		code = g_hash_table_lookup(codes->retired, &frame->code);
 	if (!code) {
 		*place = (struct mapped_place){};
 		return frame->code;
 	}
+	code->is_used = true;
 	*place = (struct mapped_place){
 		.binary = code->source,
 		.offset = source_offset(line_at(code, frame->instruction), code->first_line),
@@ -155,22 +165,33 @@ bool codes_locate(const struct codes *codes, const struct skid_runtime_frame *fr
 	return code->source;
 }
 
-static gboolean is_unused(void *path, void *source, void *data)
+static gboolean sweep_code(void *key, void *value, void *data)
 {
-	return !((struct mapped_binary *)source)->users;
+	struct codes *codes = data;
+	struct code *code = key;
+	bool goes = !code->is_used;
+
+	code->is_used = false;
+	codes->bytes -= goes ? code->size : 0;
+	return goes;
 }
 
+static gboolean sweep_source(void *path, void *value, void *data)
+{
+	const struct mapped_binary *source = value;
+	struct codes *codes = data;
+
+	codes->bytes -= source->users ? 0 : source_size(source);
+	return !source->users;
+}
+
+/* A later sample has had its codes sent since the last sweep, so it needs none of those that go. */
 bool codes_expire(struct codes *codes, uint64_t horizon)
 {
-	if (codes->retired && horizon > codes->retired_at) {
-		g_clear_pointer(&codes->retired, g_hash_table_unref);
-		g_hash_table_foreach_remove(codes->sources, is_unused, NULL);
-	}
-	if (codes->retired || codes->bytes <= MAX_CODE_BYTES)
+	if (horizon <= codes->swept + (codes->bytes > CROWDED_BYTES ? 0 : SWEEP_INTERVAL))
 		return false;
-	codes->retired = codes->current;
-	codes->retired_at = now_ns();
-	codes->current = code_table_new();
-	codes->bytes = 0;
+	g_hash_table_foreach_remove(codes->by_id, sweep_code, codes);
+	g_hash_table_foreach_remove(codes->sources, sweep_source, codes);
+	codes->swept = now_ns();
 	return true;
 }

@@ -5,15 +5,14 @@
 #include "attribute/binary.h"
 #include "interpreting.h"
 
-/* Past this, all are forgotten, and those that still run are sent again. */
-#define MAX_CODE_BYTES (4 * MIB)
+/* Past this, no more are taken. */
+#define MAX_CODE_BYTES (12 * MIB)
 
 struct codes {
-	GHashTable *current;
-	size_t bytes;	     /* that those take */
-	GHashTable *retired; /* those of the epoch before, or NULL */
-	uint64_t retired_at;
+	GHashTable *by_id;
 	GHashTable *sources; /* struct mapped_binary, by path */
+	size_t bytes;	     /* that both take */
+	uint64_t swept;	     /* when the unused last went */
 };
 
 void codes_init(struct codes *codes);
@@ -32,7 +31,7 @@ bool codes_locate(const struct codes *codes, const struct skid_runtime_frame *fr
 		  struct mapped_place *place);
 
 /*
- * Once a batch, when all samples from before @horizon have been located. Returns true if a new
- * epoch must begin at once.
+ * Once a batch, when all samples from before @horizon have been located. Returns true if the BPF
+ * program must forget at once which codes it has sent.
  */
 bool codes_expire(struct codes *codes, uint64_t horizon);

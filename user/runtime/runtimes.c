@@ -86,5 +86,5 @@ void runtimes_add_frames(struct runtimes *runtimes, const struct counts *counts,
 			      counted->runtime_stack, &runtimes->codes);
 	}
 	if (codes_expire(&runtimes->codes, horizon) && shared)
-		shared->epoch++;
+		memset(shared->sent, 0, sizeof(shared->sent));
 }

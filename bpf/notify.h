@@ -8,25 +8,24 @@
  */
 #pragma once
 
+#include "process_marks.h"
 #include "unwind.h"
 
 #include <bpf/bpf_core_read.h>
 
-#define LAYOUT_SLOTS 4096
-#define YOUTH_NS     2000000000ULL
+#define YOUTH_NS 2000000000ULL
 
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
 } notifications SEC(".maps");
 
-/* By PID: a digest of the address space at the last sample. A clash only wakes it once too often.
- */
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__uint(max_entries, LAYOUT_SLOTS);
+	__uint(map_flags, BPF_F_MMAPABLE);
+	__uint(max_entries, PROCESS_MARKS);
 	__type(key, __u32);
-	__type(value, __u64);
-} layouts SEC(".maps");
+	__type(value, struct skid_process_mark);
+} process_marks SEC(".maps");
 
 static __always_inline bool is_held(struct skid_cache *cache, __u64 file)
 {
@@ -47,7 +46,7 @@ __noinline int holds_files(__u32 slot)
 		if (!is_held(cache, unwinder->seen[i].file.key))
 			return false;
 	mm = (void *)unwinder->mm;
-	describe_file(BPF_CORE_READ(mm, exe_file, f_inode), &program);
+	describe_file(unwinder, BPF_CORE_READ(mm, exe_file), &program);
 	return is_held(cache, program.key);
 }
 
@@ -55,9 +54,13 @@ __noinline int holds_files(__u32 slot)
 static __always_inline void notify_if_changed(const struct skid_sample *sample, __u32 slot)
 {
 	struct mm_struct *mm = BPF_CORE_READ((struct task_struct *)bpf_get_current_task(), mm);
-	__u32 index = sample->context.pid % LAYOUT_SLOTS;
-	__u64 *last, layout;
+	__u32 index = sample->context.pid % PROCESS_MARKS;
+	struct skid_process_mark *mark = bpf_map_lookup_elem(&process_marks, &index);
+	__u64 layout;
 
+	if (!mark)
+		return;
+	mark->sampled = sample->time;
 	if (!mm || (sample->context.flags & CONTEXT_IN_EXEC) || sample->context.pid == PID_FOREIGN)
 		return;
 
@@ -71,13 +74,12 @@ static __always_inline void notify_if_changed(const struct skid_sample *sample, 
 		layout += (__u64)BPF_CORE_READ(mm, map_count) << 32;
 	layout = layout * HASH_FACTOR + sample->context.generation;
 
-	last = bpf_map_lookup_elem(&layouts, &index);
-	if (!last || *last == layout)
+	if (mark->layout == layout)
 		return;
 	/* Branch records and data addresses lead into files that are on no stack. */
 	if (!settings.max_branches && !(settings.features & SAMPLE_HAS_FACTS) && holds_files(slot))
 		return;
-	*last = layout;
+	mark->layout = layout;
 	/* If this fails, the ring is full or being written, and so the agent wakes. */
 	bpf_ringbuf_output(&notifications, &index, sizeof(index), 0);
 }

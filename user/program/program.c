@@ -14,6 +14,7 @@
 
 #define LIVE_RING_SIZE	 (256 * KIB)
 #define REPLAY_RING_SIZE MIB
+#define MARKS_SIZE	 (PROCESS_MARKS * sizeof(struct skid_process_mark))
 #define REPLAYED_SIZE	 (REPLAY_SLOTS * sizeof(struct skid_sample))
 
 /* A sample can send its stack, an entry for each record, and a few short messages. */
@@ -197,6 +198,7 @@ static int load_live(struct program *program, const struct program_options *opti
 		r = map_memory(fd_of(program, "runtimes"), sizeof(*program->runtimes),
 			       &program->runtimes);
 	program->notify_fd = fd_of(program, "notifications");
+	r = r ?: map_memory(fd_of(program, "process_marks"), MARKS_SIZE, &program->marks);
 	r = r ?: map_memory(fd_of(program, ".bss"), sizeof(*program->filter), &program->filter);
 	return r     ?:
 		       map_memory(fd_of(program, "overflows"), program->overflows_size,
@@ -243,6 +245,8 @@ void program_free(struct program *program)
 		munmap(program->replayed, REPLAYED_SIZE);
 	if (program->filter)
 		munmap(program->filter, sizeof(*program->filter));
+	if (program->marks)
+		munmap(program->marks, MARKS_SIZE);
 	if (program->overflows)
 		munmap(program->overflows, program->overflows_size);
 	if (program->runtimes)

@@ -7,6 +7,7 @@
 #include "base/util.h"
 #include "interpreting.h"
 #include "overflows.h"
+#include "process_marks.h"
 #include "program/tracing.h"
 #include "program/unwind_maps.h"
 #include "settings.h"
@@ -33,14 +34,15 @@ struct program {
 	struct skid_filter *filter;	  /* live */
 	struct skid_overflows *overflows; /* live: by CPU, then by event */
 	size_t overflows_size;
-	struct unwind_maps unwinding;	/* live */
-	struct tracing *tracing;	/* live */
-	unsigned int nr_events;		/* live */
-	struct skid_runtimes *runtimes; /* live, unless stacks are off */
-	int notify_fd;			/* live: a BPF ring; see bpf/notify.h */
-	struct skid_sample *replayed;	/* replay: REPLAY_SLOTS samples for program_replay() */
-	int *ring_fds;			/* one per CPU */
-	size_t bank_size;		/* per CPU */
+	struct unwind_maps unwinding;	 /* live */
+	struct tracing *tracing;	 /* live */
+	unsigned int nr_events;		 /* live */
+	struct skid_runtimes *runtimes;	 /* live, unless stacks are off */
+	int notify_fd;			 /* live: a BPF ring; see bpf/notify.h */
+	struct skid_process_mark *marks; /* live: PROCESS_MARKS of them */
+	struct skid_sample *replayed;	 /* replay: REPLAY_SLOTS samples for program_replay() */
+	int *ring_fds;			 /* one per CPU */
+	size_t bank_size;		 /* per CPU */
 	struct {
 		int fd;
 		char *memory;

@@ -211,7 +211,7 @@ int sampler_start(const struct sampler_options *options, struct sideband_sink si
 	if (r < 0)
 		return r;
 	r = watcher_new(sampler->program->nr_cpus, sink, &sampler->watcher, error);
-	r = r ?: watcher_listen(sampler->watcher, sampler->program->notify_fd, error);
+	r = r ?: watcher_listen(sampler->watcher, sampler->program, error);
 	if (r < 0)
 		return r;
 
@@ -254,8 +254,7 @@ static int hand_over(struct sampler *from, struct sampler *to, struct error *err
 	to->usage = g_steal_pointer(&from->usage);
 	to->uevents = from->uevents;
 	to->last_update = from->last_update;
-	return watcher_listen(to->watcher, to->program->notify_fd, error) ?:
-									    start_and_note(to, error);
+	return watcher_listen(to->watcher, to->program, error) ?: start_and_note(to, error);
 }
 
 int sampler_take_over(struct sampler *next, struct sampler *old, struct error *error)

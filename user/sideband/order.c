@@ -32,6 +32,7 @@ void order_push(struct order *order, const struct perf_event_header *record, uin
 	g_array_append_val(order->queue, item);
 	g_byte_array_set_size(order->records, item.at + (record->size + word - 1) / word * word);
 	memcpy(order->records->data + item.at, record, record->size);
+	order->is_sorted = false;
 	order->newest = MAX(order->newest, time);
 	order->bytes += sizeof(item) + record->size;
 }
@@ -40,6 +41,33 @@ static const struct perf_event_header *record_of(const struct order *order,
 						 const struct queued *item)
 {
 	return (const void *)(order->records->data + item->at);
+}
+
+static void sort(struct order *order)
+{
+	if (!order->is_sorted)
+		g_array_sort(order->queue, queued_compare);
+	order->is_sorted = true;
+}
+
+void order_filter(struct order *order, uint64_t time,
+		  bool (*keep)(void *data, const struct perf_event_header *record, uint64_t time),
+		  void *data)
+{
+	struct queued *items = (void *)order->queue->data;
+	size_t first_kept = order->queue->len;
+
+	sort(order);
+	for (size_t i = order->queue->len; i-- > 0;) {
+		const struct perf_event_header *record = record_of(order, &items[i]);
+
+		if (items[i].time > time || keep(data, record, items[i].time))
+			items[--first_kept] = items[i];
+		else
+			order->bytes -= sizeof(*items) + record->size;
+	}
+	if (first_kept)
+		g_array_remove_range(order->queue, 0, first_kept);
 }
 
 /* Those that stay are few, so they move to new arrays. */
@@ -52,7 +80,7 @@ int order_flush(struct order *order, uint64_t time, order_handler handler, void 
 		return 0;
 	order_init(order);
 	order->newest = old.newest;
-	g_array_sort(old.queue, queued_compare);
+	sort(&old);
 	array_for_each(struct queued, item, old.queue) {
 		if (item->time > time || r < 0)
 			order_push(order, record_of(&old, item), item->time);

@@ -11,6 +11,7 @@ struct order {
 	GByteArray *records; /* in the order of their pushing */
 	uint64_t newest;     /* the latest time ever pushed */
 	size_t bytes;	     /* now queued */
+	bool is_sorted;
 };
 
 /* Returns 0, or a negative errno that ends the flush. */
@@ -21,6 +22,11 @@ void order_clear(struct order *order);
 
 /* Queues a copy of @record. */
 void order_push(struct order *order, const struct perf_event_header *record, uint64_t time);
+
+/* Asks about the records up to and including @time, newest first, and drops those not to @keep. */
+void order_filter(struct order *order, uint64_t time,
+		  bool (*keep)(void *data, const struct perf_event_header *record, uint64_t time),
+		  void *data);
 
 /* Hands over the records up to and including @time. Equal times keep the order of pushing. */
 int order_flush(struct order *order, uint64_t time, order_handler handler, void *data);

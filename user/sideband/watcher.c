@@ -5,6 +5,7 @@
 #include "sideband/cursor.h"
 #include "sideband/proc.h"
 #include "sideband/ring.h"
+#include "sideband/sieve.h"
 
 #include <bpf/libbpf.h>
 #include <sys/epoll.h>
@@ -19,6 +20,7 @@ struct watcher {
 	struct ring *rings;
 	struct ring_buffer *notifications;
 	struct order order;
+	struct sieve sieve;
 	GHashTable *modules;
 	/* Changes were missed, so the records mean nothing until /proc has been read again. */
 	bool blind;
@@ -70,13 +72,14 @@ static int on_notification(void *data, void *payload, size_t size)
 	return 0;
 }
 
-int watcher_listen(struct watcher *watcher, int notify_fd, struct error *error)
+int watcher_listen(struct watcher *watcher, const struct program *program, struct error *error)
 {
 	struct epoll_event readable = { .events = EPOLLIN };
 	with_privilege(PRIVILEGE_MAPS); /* libbpf asks the kernel about the ring */
 
+	watcher->sieve = (struct sieve){ program->marks, now_ns() };
 	ring_buffer__free(watcher->notifications);
-	watcher->notifications = ring_buffer__new(notify_fd, on_notification, NULL, NULL);
+	watcher->notifications = ring_buffer__new(program->notify_fd, on_notification, NULL, NULL);
 	if (!watcher->notifications ||
 	    epoll_ctl(watcher->epoll_fd, EPOLL_CTL_ADD,
 		      ring_buffer__epoll_fd(watcher->notifications), &readable) < 0)
@@ -131,6 +134,8 @@ static uint64_t read_rings(struct watcher *watcher)
 			gap = MIN(gap, watcher->rings[cpu].last_time);
 	if (gap != UINT64_MAX)
 		go_blind(watcher, gap);
+	if (!watcher->blind)
+		sieve_apply(&watcher->sieve, &watcher->order, now);
 	order_flush(&watcher->order, now, on_record, watcher);
 	return now;
 }

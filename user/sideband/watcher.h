@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/util.h"
+#include "program/program.h"
 #include "sideband/sideband.h"
 
 struct watcher;
@@ -16,8 +17,8 @@ void watcher_free(struct watcher *watcher);
 /* Readable when there is something for watcher_poll(). */
 int watcher_fd(const struct watcher *watcher);
 
-/* Makes that so whenever the BPF ring @notify_fd is written, in place of any earlier one. */
-int watcher_listen(struct watcher *watcher, int notify_fd, struct error *error);
+/* Makes that so whenever @program asks for it. Any earlier program must have stopped sampling. */
+int watcher_listen(struct watcher *watcher, const struct program *program, struct error *error);
 
 /* Whether @cpu is watched, and has been online ever since. */
 bool watcher_has_cpu(const struct watcher *watcher, unsigned int cpu);

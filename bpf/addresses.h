@@ -137,6 +137,9 @@ static __always_inline void count_address(const struct skid_tables *tables, __u3
 				    sample->stack.nr_frames * sizeof(__u64))) {
 		tables->bank->drops[DROP_STACK_RING_FULL]++;
 		new.detail = 0;
+		set = set_for(tables, &new);
+		if (add_if_held(set, &new))
+			return;
 	}
 	file_entry(tables, set, &new);
 }

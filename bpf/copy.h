@@ -102,12 +102,13 @@ __noinline int send_copy(__u32 slot)
 	struct skid_walk_message *out;
 	struct skid_walk *walk;
 
-	if (!unwinder || !sample)
+	/* No two such samples add up, so each takes room in the CPU's own ring as well. */
+	if (!unwinder || !sample || !ring_takes_extras(slot))
 		return false;
 	out = &unwinder->out;
 	walk = &out->walk;
-	register_load(&walk->fp, walk_word_size(walk), NULL);
-	register_load(&walk->spare, walk_word_size(walk), NULL);
+	register_load(&walk->fp, walk_word_size(walk), &unwinder->window);
+	register_load(&walk->spare, walk_word_size(walk), &unwinder->window);
 	out->message = (struct skid_message){ .kind = MESSAGE_WALK, .arg = slot };
 	out->time = sample->time;
 	out->pid = sample->context.pid;

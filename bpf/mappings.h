@@ -7,9 +7,9 @@
  */
 #pragma once
 
-#include "maps.h"
 #include "unwind_cache.h"
 #include "unwind_step.h"
+#include "window.h"
 
 #include <bpf/bpf_core_read.h>
 
@@ -74,13 +74,15 @@ struct skid_mapping {
 
 struct skid_unwinder {
 	__u64 mm;
-	__u64 node[MAPLE_NODE_WORDS]; /* before the walk, the registers */
+	__u64 node[MAPLE_NODE_WORDS]; /* or any other copy from the kernel */
 	__u64 entry;		      /* of the tree */
 	struct skid_mapping found;
 	struct skid_mapping seen[SEEN_MAPPINGS]; /* by this walk */
 	__u64 nr_seen;
+	__u64 latest; /* the index of the last frame's */
 	struct skid_rule rule;
 	struct skid_walk_message out;
+	struct skid_window window; /* on the stack */
 };
 
 /* One for each slot of the samples. */
@@ -144,13 +146,27 @@ __noinline int maple_descend(__u32 slot, __u64 address)
 	return type != MAPLE_LEAF;
 }
 
-static __always_inline __u64 inode_changed(struct inode___times *inode)
+/*
+ * Each read is a call, and these structures have all that is wanted in their first cache lines. So
+ * those are copied at once. Should a kernel put a field further back, it is read by itself.
+ */
+#define HEAD_SIZE 128
+
+#define copy_head(unwinder, pointer) bpf_probe_read_kernel((unwinder)->node, HEAD_SIZE, pointer)
+
+#define from_head(unwinder, pointer, field)                                                \
+	(bpf_core_field_offset((pointer)->field) + sizeof((pointer)->field) <= HEAD_SIZE ? \
+		 ((typeof(pointer))(unwinder)->node)->field :                              \
+		 BPF_CORE_READ(pointer, field))
+
+static __always_inline __u64 inode_changed(struct skid_unwinder *unwinder,
+					   struct inode___times *inode)
 {
 	struct timespec64 time = {};
 
 	if (bpf_core_field_exists(inode->i_ctime_sec)) {
-		time.tv_sec = BPF_CORE_READ(inode, i_ctime_sec);
-		time.tv_nsec = BPF_CORE_READ(inode, i_ctime_nsec) & ~I_CTIME_QUERIED;
+		time.tv_sec = from_head(unwinder, inode, i_ctime_sec);
+		time.tv_nsec = from_head(unwinder, inode, i_ctime_nsec) & ~I_CTIME_QUERIED;
 	} else if (bpf_core_field_exists(inode->__i_ctime)) {
 		bpf_core_read(&time, sizeof(time), &inode->__i_ctime);
 	} else if (bpf_core_field_exists(inode->i_ctime)) {
@@ -160,28 +176,32 @@ static __always_inline __u64 inode_changed(struct inode___times *inode)
 }
 
 /* The salt keeps a process from making a file whose key is another's. */
-static __always_inline void describe_file(struct inode *inode, struct skid_file *file)
+static __always_inline void describe_file(struct skid_unwinder *unwinder, struct file *opened,
+					  struct skid_file *file)
 {
-	__u64 key = cache_hash(settings.salt, BPF_CORE_READ(inode, i_sb, s_dev));
+	struct inode *inode = BPF_CORE_READ(opened, f_inode);
+	__u64 key;
 
-	file->size = BPF_CORE_READ(inode, i_size);
-	file->changed = inode_changed((void *)inode);
-	key = cache_hash(key, BPF_CORE_READ(inode, i_ino));
+	copy_head(unwinder, inode);
+	file->size = from_head(unwinder, inode, i_size);
+	file->changed = inode_changed(unwinder, (void *)inode);
+	key = cache_hash(settings.salt, (__u64)from_head(unwinder, inode, i_sb));
+	key = cache_hash(key, from_head(unwinder, inode, i_ino));
 	key = cache_hash(key, file->size);
 	file->key = cache_hash(key, file->changed) | 1;
 }
 
-static __always_inline void describe_code(struct mm_struct *mm, struct vm_area_struct *vma,
-					  struct skid_mapping *mapping)
+/* The head of @vma has been copied. */
+static __always_inline void describe_code(struct skid_unwinder *unwinder, struct mm_struct *mm,
+					  struct vm_area_struct *vma)
 {
-	struct inode *inode;
-	struct file *file = BPF_CORE_READ(vma, vm_file);
+	struct file *file = from_head(unwinder, vma, vm_file);
+	struct skid_mapping *mapping = &unwinder->found;
 
 	mapping->content = CONTENT_FILE;
 	if (file) {
-		mapping->offset = BPF_CORE_READ(vma, vm_pgoff) << settings.page_shift;
-		inode = BPF_CORE_READ(file, f_inode);
-		describe_file(inode, &mapping->file);
+		mapping->offset = from_head(unwinder, vma, vm_pgoff) << settings.page_shift;
+		describe_file(unwinder, file, &mapping->file);
 	} else if (mapping->start == (__u64)BPF_CORE_READ(mm, context.vdso)) {
 		/* A 32-bit process has a vDSO of its own. */
 		mapping->file.key = mapping->start >> 32 ? FILE_KEY_VDSO : 0;
@@ -220,12 +240,13 @@ __noinline int find_mapping(__u32 slot, __u64 address)
 		return LOOKUP_NOTHING;
 
 	found = &unwinder->found;
-	*found = (struct skid_mapping){ .start = BPF_CORE_READ(vma, vm_start) };
-	found->size = BPF_CORE_READ(vma, vm_end) - found->start;
-	if ((void *)BPF_CORE_READ(vma, vm_mm) != mm || address - found->start >= found->size ||
-	    !bpf_core_field_exists(plain->vm_flags))
+	copy_head(unwinder, vma);
+	*found = (struct skid_mapping){ .start = from_head(unwinder, vma, vm_start) };
+	found->size = from_head(unwinder, vma, vm_end) - found->start;
+	if ((void *)from_head(unwinder, vma, vm_mm) != mm ||
+	    address - found->start >= found->size || !bpf_core_field_exists(plain->vm_flags))
 		return LOOKUP_FAILED;
-	if (BPF_CORE_READ(plain, vm_flags) & VMA_EXECUTABLE)
-		describe_code((void *)mm, vma, found);
+	if (from_head(unwinder, plain, vm_flags) & VMA_EXECUTABLE)
+		describe_code(unwinder, (void *)mm, vma);
 	return LOOKUP_FOUND;
 }

@@ -21,6 +21,11 @@
  */
 #define in_memory(field) (*(volatile typeof(field) *)&(field))
 
+static __always_inline __u64 at_most(__u64 value, __u64 limit)
+{
+	return value < limit ? value : limit;
+}
+
 const volatile struct skid_settings settings;
 
 /* One CPU's working memory. The kernel never nests perf_event programs, so it needs no lock. */
@@ -89,17 +94,40 @@ static __always_inline bool tables_open(struct skid_tables *tables, __u32 cpu)
 	return tables->scratch;
 }
 
+/*
+ * A ring that is filling up gives up detail before it gives up counts: first what the agent would
+ * have to work on, and then stacks. These are eighths of it, and its reader is woken at four.
+ */
+#define RING_FOR_EXTRAS 6
+#define RING_FOR_STACKS 7
+
+static __always_inline bool is_within(__u64 used, __u64 eighths)
+{
+	return used / eighths < settings.ring_wakeup / 4;
+}
+
+static __always_inline bool ring_takes_extras(__u32 cpu)
+{
+	void *ring = bpf_map_lookup_elem(&rings, &cpu);
+
+	return ring && is_within(bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA), RING_FOR_EXTRAS);
+}
+
 /* Returns false if the ring is full. A wakeup costs an interrupt, so it waits until one is due. */
 static __always_inline bool send(const struct skid_tables *tables, enum skid_message_kind kind,
 				 struct skid_message *message, __u64 size)
 {
 	__u32 key = tables->cpu;
 	void *ring = bpf_map_lookup_elem(&rings, &key);
-	__u64 wakeup = BPF_RB_NO_WAKEUP;
+	__u64 wakeup = BPF_RB_NO_WAKEUP, used;
 
 	if (!ring)
 		return false;
-	if (bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) >= settings.ring_wakeup)
+	used = bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA);
+	if ((kind == MESSAGE_STACK || kind == MESSAGE_RUNTIME_STACK) &&
+	    !is_within(used, RING_FOR_STACKS))
+		return false;
+	if (used >= settings.ring_wakeup)
 		wakeup = BPF_RB_FORCE_WAKEUP;
 	message->kind = kind;
 	message->bank = tables->bank->id;

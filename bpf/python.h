@@ -14,6 +14,11 @@
 /* No two threads of a C library are described within this distance of each other. */
 #define THREAD_REACH 4096
 
+/* From 3.11 on, the frames of callers lie just below a frame. */
+#define CALLERS_REACH (WINDOW_SIZE - PYTHON_MAX_OBJECT)
+
+_Static_assert(PYTHON_MAX_OBJECT <= WINDOW_SLACK, "a frame must fit");
+
 /* In a str's state, past the layout's kind_shift. */
 #define STR_WIDTH(state) ((state) & 7)
 #define STR_COMPACT	 (1 << 3)
@@ -185,10 +190,10 @@ static __always_inline __u64 python_code_id(const struct skid_reader *reader, __
 	return cache_hash(id, int_in(code, layout->code.first_line)) | 1;
 }
 
-static __always_inline __u32 python_instruction(const struct skid_reader *reader, __u64 code)
+static __always_inline __u32 python_instruction(const struct skid_reader *reader,
+						const __u64 *frame, __u64 code)
 {
 	const struct skid_python *layout = &reader->interpreter.python;
-	const __u64 *frame = reader->python.frame_copy;
 	__u64 bytecode = code + layout->code.size;
 	__u32 copy = layout->frame.copy ? int_in(frame, layout->frame.copy) : 0;
 
@@ -208,15 +213,17 @@ __noinline int python_read_frame(__u32 slot)
 	struct skid_reader *reader = reader_in(slot);
 	struct skid_runtime_frame found = {};
 	const struct skid_python *layout;
-	__u64 *frame, code, entry;
+	const __u64 *frame;
+	__u64 code, entry;
 
 	if (!shared || !reader)
 		return false;
 	layout = &reader->interpreter.python;
-	frame = reader->python.frame_copy;
-	if (!copy_object(frame, reader->python.frame, layout->frame.size))
+	frame = window_read(&reader->frames, reader->python.frame, layout->frame.size,
+			    layout->entries == PYTHON_ENTRIES_ALL ? 0 : CALLERS_REACH, 0);
+	if (!frame)
 		return false;
-	entry = ((__u8 *)frame)[layout->frame.entry % PYTHON_MAX_OBJECT];
+	entry = ((const __u8 *)frame)[layout->frame.entry % PYTHON_MAX_OBJECT];
 
 	if (layout->entries == PYTHON_ENTRIES_SHIMS && entry >= PYTHON_OWNER_SHIM) {
 		found.flags = FRAME_IS_ENTRY;
@@ -225,7 +232,7 @@ __noinline int python_read_frame(__u32 slot)
 		if (!copy_object(reader->python.code_copy, code, layout->code.size))
 			return false;
 		found.code = python_code_id(reader, code);
-		found.instruction = python_instruction(reader, code);
+		found.instruction = python_instruction(reader, frame, code);
 		if (layout->entries == PYTHON_ENTRIES_ALL ||
 		    (layout->entries == PYTHON_ENTRIES_FLAGGED && entry))
 			found.flags = FRAME_IS_ENTRY;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "interpreting.h"
-#include "maps.h"
+#include "window.h"
 
 /* A process chooses what its codes hold, so one sample may send only so much of them. */
 #define MAX_CODE_BYTES_SENT 65536
@@ -26,9 +26,10 @@ struct skid_reader {
 		struct {
 			__u64 thread_pointer, exit_word;
 			__u64 interpreter, thread, frame;
-			__u64 frame_copy[PYTHON_MAX_OBJECT / 8], code_copy[PYTHON_MAX_OBJECT / 8];
+			__u64 code_copy[PYTHON_MAX_OBJECT / 8];
 		} python;
 	};
+	struct skid_window frames;
 	struct skid_runtime_stack stack;
 	struct skid_code code;
 };
@@ -98,14 +99,12 @@ __noinline int reader_copy(__u32 slot, __u64 address, __u64 size)
 	return true;
 }
 
-/* Codes leave part of the ring to the counts. One that is not sent is tried again next time. */
+/* A code that is not sent is tried again next time. */
 __noinline int reader_may_send(__u32 slot)
 {
 	struct skid_reader *reader = reader_in(slot);
-	void *ring = bpf_map_lookup_elem(&rings, &slot);
 
-	return reader && ring && reader->bytes_sent < MAX_CODE_BYTES_SENT &&
-	       bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) < settings.ring_wakeup / 2 * 3;
+	return reader && reader->bytes_sent < MAX_CODE_BYTES_SENT && ring_takes_extras(slot);
 }
 
 __noinline int reader_send_code(__u32 slot, __u64 id)

@@ -28,11 +28,6 @@ struct skid_bucket {
 	__u64 last;
 };
 
-static __always_inline __u64 at_most(__u64 value, __u64 limit)
-{
-	return value < limit ? value : limit;
-}
-
 static __always_inline void bucket_fill(struct skid_bucket *bucket, __u64 now, __u64 size)
 {
 	bucket->credit = at_most(bucket->credit + (now - bucket->last), size);

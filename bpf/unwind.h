@@ -27,109 +27,116 @@ static __always_inline struct skid_cache *cache_in_use(void)
 	return bpf_map_lookup_elem(&unwind_cache, &zero);
 }
 
-shared_inline bool walk_read(void *memory, __u64 address, __u32 size, __u64 *word)
+shared_inline bool walk_read(void *window, __u64 address, __u32 size, __u64 *word)
 {
-	*word = 0;
-	return !bpf_probe_read_user(word, size, (void *)address);
+	const __u64 *found = window_read(window, address, size, 0, WINDOW_SIZE - sizeof(*word));
+
+	*word = found ? *found & ~0ULL >> 8 * (sizeof(*word) - size) : 0;
+	return found;
 }
 
-/* Returns the index among those seen, or minus an enum skid_lookup. */
-__noinline int code_at(__u32 slot, __u64 address)
+static __always_inline bool is_in(const struct skid_mapping *mapping, __u64 address)
+{
+	return address - mapping->start < mapping->size;
+}
+
+/* Sets the unwinder's latest mapping, and returns STEP_TAKEN. */
+__noinline int find_code(__u32 slot, __u64 address)
 {
 	struct skid_unwinder *unwinder = unwinder_in(slot);
-	__u64 i;
+	struct skid_cache *cache;
 	int lookup;
 
-	if (!unwinder)
-		return -LOOKUP_FAILED;
-	for (i = 0; i < SEEN_MAPPINGS && i < unwinder->nr_seen; i++)
-		if (address - unwinder->seen[i].start < unwinder->seen[i].size)
-			return i;
+	if (!unwinder || !(cache = cache_in_use()) || !cache->finds_mappings)
+		return END_PENDING;
+	for (__u64 i = 0; i < SEEN_MAPPINGS && i < unwinder->nr_seen; i++) {
+		unwinder->latest = i;
+		if (is_in(&unwinder->seen[i], address))
+			return STEP_TAKEN;
+	}
+
+	/* The tree may have been caught changing. The agent's word is worth a copy; a guess is not.
+	 */
 	lookup = find_mapping(slot, address);
-	if (lookup != LOOKUP_FOUND)
-		return -lookup;
-	if (unwinder->found.content == CONTENT_DATA)
-		return -LOOKUP_NOTHING;
-	i = unwinder->nr_seen++ % SEEN_MAPPINGS;
-	unwinder->seen[i] = unwinder->found;
-	return i;
+	if (lookup == LOOKUP_FAILED)
+		return END_PENDING;
+	if (lookup == LOOKUP_NOTHING || unwinder->found.content == CONTENT_DATA)
+		return unwinder->out.walk.flags & WALK_GUESSED ? END_NO_UNWIND_DATA : END_PENDING;
+	unwinder->latest = unwinder->nr_seen++;
+	unwinder->seen[unwinder->latest % SEEN_MAPPINGS] = unwinder->found;
+	return STEP_TAKEN;
 }
 
-/* The number of the rule, or -1. Sampled addresses seldom recur, so they get no memo. */
-__noinline int rule_number(__u64 file, __u64 offset, __u32 is_return_address)
+static __always_inline volatile __u64 *memo_for(struct skid_cache *cache, __u64 hash)
+{
+	return &cache->memos[hash % CACHE_MEMOS];
+}
+
+/* The number of the rule, or -1. Sampled addresses seldom recur, so they come with no @hash. */
+__noinline int search_rule(__u64 file, __u64 offset, __u64 hash)
 {
 	struct skid_cache *cache = settings.stacks == STACKS_UNWIND ? cache_in_use() : NULL;
-	volatile __u64 *memos;
-	__u64 hash, memo;
-	int number;
+	int number = cache && file ? cache_find(cache, file, offset) : -1;
 
-	if (!cache)
-		return -1;
-	hash = cache_hash(file + in_memory(cache->generation), offset);
-	memos = &cache->memos[hash % CACHE_MEMOS];
-	memo = is_return_address ? *memos : 0;
-	if ((memo ^ hash) < CACHE_RULES)
-		return memo % CACHE_RULES;
-	number = cache_find(cache, file, offset);
-	if (number >= 0 && is_return_address)
-		*memos = hash / CACHE_RULES * CACHE_RULES + number;
+	if (number >= 0 && hash)
+		*memo_for(cache, hash) = hash / CACHE_RULES * CACHE_RULES + number;
 	return number;
 }
 
-/* Fills the unwinder's rule, and returns STEP_TAKEN. */
-__noinline int find_rule(__u32 slot)
+/*
+ * Fills the unwinder's rule, and returns STEP_TAKEN. Most frames get by without a call, whose
+ * return costs more than all of this on a kernel that guards against speculation.
+ */
+static __always_inline int find_rule(struct skid_unwinder *unwinder, struct skid_cache *cache,
+				     __u32 slot)
 {
-	struct skid_unwinder *unwinder = unwinder_in(slot);
-	const struct skid_mapping *mapping;
-	struct skid_cache *cache;
-	struct skid_walk *walk;
-	__u64 generation;
-	__s64 index;
+	const struct skid_walk *walk = &unwinder->out.walk;
+	const struct skid_mapping *mapping = &unwinder->seen[unwinder->latest % SEEN_MAPPINGS];
+	__u64 generation, offset, hash = 0, memo = CACHE_RULES;
+	int result;
 
-	if (!unwinder || !(cache = cache_in_use()))
-		return END_CORRUPT;
-	walk = &unwinder->out.walk;
-	unwinder->out.file.key = 0;
-	if (!cache->finds_mappings)
-		return END_PENDING;
-
-	/* The tree may have been caught changing. The agent's word is worth a copy, but no guess
-	 * is. */
-	index = code_at(slot, walk_address(walk));
-	if (index < 0)
-		return index == -LOOKUP_NOTHING && (walk->flags & WALK_GUESSED) ?
-			       walk_astray(walk) :
-			       END_PENDING;
-	mapping = &unwinder->seen[index & (SEEN_MAPPINGS - 1)];
+	if (!unwinder->nr_seen || !is_in(mapping, walk_address(walk))) {
+		result = find_code(slot, walk_address(walk));
+		if (result != STEP_TAKEN)
+			return result;
+		mapping = &unwinder->seen[unwinder->latest % SEEN_MAPPINGS];
+	}
 	if (mapping->content == CONTENT_GENERATED) {
 		rule_guess(&unwinder->rule, walk->abi);
 		return STEP_TAKEN;
 	}
 
 	generation = in_memory(cache->generation);
-	index = !mapping->file.key ?
-			-1 :
-			rule_number(mapping->file.key,
-				    walk_address(walk) - mapping->start + mapping->offset,
-				    !(walk->flags & WALK_INTERRUPTED));
-	unwinder->rule = cache->rules[index & (CACHE_RULES - 1)];
+	offset = walk_address(walk) - mapping->start + mapping->offset;
+	if (!(walk->flags & WALK_INTERRUPTED)) {
+		hash = cache_hash(mapping->file.key + generation, offset);
+		memo = *memo_for(cache, hash);
+	}
+	result = (memo ^ hash) < CACHE_RULES ? memo % CACHE_RULES :
+					       search_rule(mapping->file.key, offset, hash);
+	unwinder->rule = cache->rules[result & (CACHE_RULES - 1)];
 	asm volatile("" ::: "memory");
-	if (index >= 0 && in_memory(cache->generation) == generation)
+	if (result >= 0 && in_memory(cache->generation) == generation)
 		return STEP_TAKEN;
 	unwinder->out.file = mapping->file;
 	return END_PENDING;
 }
 
-/* These three return an enum skid_stack_end. Each is global, so the verifier walks it once. */
+/* These two return an enum skid_stack_end. Each is global, so the verifier walks it once. */
 __noinline int unwind_frame(__u32 slot)
 {
 	struct skid_unwinder *unwinder = unwinder_in(slot);
 	struct skid_sample *sample = sample_in(slot);
+	struct skid_cache *cache;
+	int end;
 
-	if (!unwinder || !sample)
+	if (!unwinder || !(cache = cache_in_use()) || !sample)
 		return END_CORRUPT;
+	end = find_rule(unwinder, cache, slot);
+	if (end != STEP_TAKEN)
+		return end;
 	walk_note_frame(&unwinder->out.walk, unwinder->rule.flags, &sample->stack);
-	return walk_step(&unwinder->out.walk, &unwinder->rule, NULL);
+	return walk_step(&unwinder->out.walk, &unwinder->rule, &unwinder->window);
 }
 
 __noinline int unwind_turn(__u32 slot)
@@ -137,7 +144,7 @@ __noinline int unwind_turn(__u32 slot)
 	int end = STEP_TAKEN;
 
 	for (int i = 0; i < STEPS_PER_TURN && end == STEP_TAKEN; i++)
-		end = find_rule(slot) ?: unwind_frame(slot);
+		end = unwind_frame(slot);
 	return end;
 }
 
@@ -155,7 +162,7 @@ __noinline int unwind_user_stack(__u32 slot, __u64 kernel_sp)
 
 	if (!unwinder || !(cache = cache_in_use()) || !sample)
 		return END_NOT_JUDGED;
-	unwinder->nr_seen = 0;
+	unwinder->nr_seen = unwinder->window.size = unwinder->out.file.key = 0;
 	if (!mm || !cache->stack_top || (sample->context.flags & CONTEXT_IN_EXEC) ||
 	    (BPF_CORE_READ(task, flags) & PF_KERNEL_THREAD))
 		return END_NOT_JUDGED;

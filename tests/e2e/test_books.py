@@ -112,10 +112,9 @@ def test_run_and_record_keep_the_same_balance(build, cgroup, tmp_path, sampling)
     with sampling(path, "--event", "page-faults", "--period", "1", "--cgroup", cgroup.path,
                   "--table-slots", "2"):
         cgroup.run(system, "faults", "5000")
-    profile = report(path)
-    [counted] = [row["samples"] for row in profile["events"][0]["functions"]
-                 if row["function"] == "touch_pages"]
-    assert counted <= 5000 <= counted + profile["dropped"].get("sample_ring_full", 0)
+    [event] = report(path)["events"]
+    assert [row["samples"] for row in event["functions"]
+            if row["function"] == "touch_pages"] == [5000]
 
 
 def test_skipped_samples_reach_the_metrics(build, watch, cgroup):

@@ -78,9 +78,8 @@ def test_data_source_and_weight(tmp_path):
 
 def test_several_live_events_are_kept_apart(build, watch, cgroup):
     program = build("system.c")
-    # Until the unwinder knows the program, copies of so many stacks could fill the ring.
-    with watch("--event", "page-faults/period=1,name=user-faults/u", "--event", "task-clock:k",
-               "--stacks=frame-pointers") as agent:
+    with watch("--event", "page-faults/period=1,name=user-faults/u",
+               "--event", "task-clock:k") as agent:
         cgroup.run(program, "faults", "20000")
         cgroup.run(program, "vdso", "200")
         scrape = agent.settle()

@@ -38,8 +38,7 @@ def test_no_sample_is_lost_or_counted_twice(build, watch, cgroup, slots):
 
 def test_every_event_is_counted_exactly_at_period_1(build, cgroup):
     program = build("system.c")
-    with Agent("--event", "page-faults", "--period", "1", "--cgroup", cgroup.path,
-               "--stacks=frame-pointers") as agent:
+    with Agent("--event", "page-faults", "--period", "1", "--cgroup", cgroup.path) as agent:
         cgroup.run(program, "faults", "100000")
 
         def faults():

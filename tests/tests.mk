@@ -47,7 +47,7 @@ BENCH_RECORDINGS = $(wildcard $(addprefix $(RECORDINGS)/,skylake-lbr-loop.data \
 
 # One after the other, whatever -j says.
 bench:
-	@$(MAKE) --no-print-directory -j1 bench-cost bench-profiles bench-fleet bench-sources
+	@$(MAKE) --no-print-directory -j1 -k bench-cost bench-profiles bench-fleet bench-sources
 
 bench-fleet: bench-programs
 	@scripts/install-packages test

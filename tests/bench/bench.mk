@@ -14,7 +14,7 @@ bench-programs:
 
 # One after the other, whatever -j says.
 bench-cost:
-	@$(MAKE) --no-print-directory -j1 $(addprefix bench-,accounting $(COST_BENCHES) answers page)
+	@$(MAKE) --no-print-directory -j1 -k $(addprefix bench-,accounting $(COST_BENCHES) answers page)
 
 bench-ordinary: bench-services
 .PHONY: bench-services

@@ -2,7 +2,7 @@
 """Whole stacks on a busy host of ordinary programs, beside perf --call-graph dwarf and samply."""
 
 import contextlib
-import json
+import itertools
 import os
 import shlex
 import sys
@@ -12,12 +12,14 @@ from pathlib import Path
 
 import memory
 from busy import SCRAPES, start_tool, stop_tool
-from rig import (MB, SKIDLESS, Agent, Group, bpf_ms, bpf_timed, is_trial, machine, print_table, run,
+from rig import (MB, Agent, Group, bpf_ms, bpf_timed, is_trial, machine, print_table, run,
                  scratch)
 
 import conda  # noqa: I100 (rig finds these)
 import services
 from harness import attempt
+
+SPANS = 4
 
 
 @contextlib.contextmanager
@@ -40,29 +42,34 @@ def ordinary_host(directory: Path) -> Iterator[None]:
 
 
 def measure_skidless(directory: Path, seconds: float) -> dict[str, str | float]:
+    """Its first span is the one that is compared. In that, the agent meets all the code."""
     with Group("agent") as ours, bpf_timed(), Agent(
             "--event", "cpu-clock", "--spool", directory / "spool", prefix=ours.prefix) as agent:
-        start_ms = ours.cpu_ms()
+        spent, scrapes = [(ours.cpu_ms(), 0.0)], []
         memory.forget_peak(agent.pid)
-        for _ in range(SCRAPES):
-            time.sleep(seconds / SCRAPES)
-            scrape = agent.scrape()
-        running_ms, in_bpf = ours.cpu_ms() - start_ms, bpf_ms([agent.pid])
+        for _ in range(SPANS):
+            for _ in range(SCRAPES):
+                time.sleep(seconds / SCRAPES)
+                scrape = agent.scrape()
+            spent.append((ours.cpu_ms(), bpf_ms([agent.pid])))
+            scrapes.append(scrape)
         size = memory.measure(agent.pid, ours.pids()).total()
         peak = size + memory.peak_above_now(agent.pid)
-    ended = json.loads(run(SKIDLESS, "report", "--json", directory / "spool"))["stacks_ended"]
+    first = scrapes[0]
+    stacks = first.sum("stacks_total")
+    host_ms = 1000 * seconds * (os.cpu_count() or 1)
     return {
-        "Samples": f"{scrape.sum('samples_total'):,.0f}",
-        "User stacks that are whole": f"{ended['complete'] / ended['judged']:.2%}",
-        "User stacks that were copied": f"{scrape.sum('stack_copies_total') / ended['judged']:.0%}",
-        "skidless: start, ms": start_ms,
-        "skidless: daemon and parser, running, ms": running_ms,
-        "skidless: BPF, ms": in_bpf,
-        "**skidless, in all, ms**": start_ms + running_ms + in_bpf,
-        "skidless once ready, of the host":
-            f"{(running_ms + in_bpf) / (1000 * seconds * (os.cpu_count() or 1)):.3%}",
-        "The rate at the end": f"{scrape.sum('sampling_rate_ratio'):.0%}",
-        "Memory, MB": f"{size / MB:.1f}",
+        "Samples": f"{first.sum('samples_total'):,.0f}",
+        "User stacks that are whole": f"{first.sum('stacks_total', end='complete') / stacks:.2%}",
+        "User stacks that were copied": f"{first.sum('stack_copies_total') / stacks:.0%}",
+        "skidless: start, ms": spent[0][0],
+        "skidless: daemon and parser, running, ms": spent[1][0] - spent[0][0],
+        "skidless: BPF, ms": spent[1][1],
+        "**skidless, in all, ms**": sum(spent[1]),
+        f"skidless once ready, of the host, in each of {SPANS} such spans": ", ".join(
+            f"{(sum(end) - sum(start)) / host_ms:.2%}" for start, end in itertools.pairwise(spent)),
+        "The budget lowered the rate in those": "yes" if "less often" in agent.log else "no",
+        "Memory after them, MB": f"{size / MB:.1f}",
         "The same at its peak": f"{peak / MB:.1f}",
     }
 

@@ -70,7 +70,7 @@ void order_filter(struct order *order, uint64_t time,
 		g_array_remove_range(order->queue, 0, first_kept);
 }
 
-/* Those that stay are few, so they move to new arrays. */
+/* Those that stay are few, so they move to new arrays, which have room for as many again. */
 int order_flush(struct order *order, uint64_t time, order_handler handler, void *data)
 {
 	struct order old = *order;
@@ -78,8 +78,11 @@ int order_flush(struct order *order, uint64_t time, order_handler handler, void 
 
 	if (!old.queue->len)
 		return 0;
-	order_init(order);
-	order->newest = old.newest;
+	*order = (struct order){
+		g_array_sized_new(false, false, sizeof(struct queued), old.queue->len),
+		g_byte_array_sized_new(old.records->len),
+		old.newest,
+	};
 	sort(&old);
 	array_for_each(struct queued, item, old.queue) {
 		if (item->time > time || r < 0)

@@ -13,6 +13,9 @@
 /* A window ends early once it takes this much memory. Writing it takes over half as much again. */
 #define MAX_WINDOW_BYTES (4 * MIB)
 
+/* It ends with a scrape's batch up to this part of it early, which saves a batch of its own. */
+#define EARLY_PART 32
+
 /* A file on its way to the disk. Only its thread touches it until it is done. */
 struct write {
 	struct spool_options options;
@@ -178,7 +181,8 @@ void spool_add(struct spool *spool, const struct batch *batch)
 	spool->is_empty = false;
 
 	is_full = spool->profile->bytes > MAX_WINDOW_BYTES;
-	if (!spool->writer && (is_full || now_ns() >= spool_window_due(spool))) {
+	if (!spool->writer && (is_full || now_ns() + spool->options.interval / EARLY_PART >=
+						  spool_window_due(spool))) {
 		start_write(spool);
 	} else if (is_full) {
 		struct error why;

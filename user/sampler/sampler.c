@@ -5,6 +5,8 @@
 #include "sampler/choose.h"
 #include "sideband/proc.h"
 
+#include <fcntl.h>
+
 #define SOURCE_ALL_CPUS	 "all-cpus"
 #define SOURCE_EXCLUSION "cgroup-exclusion"
 #define SOURCE_UNWINDING "unwinding"
@@ -174,6 +176,15 @@ static void update_targets(struct sampler *sampler)
 		note(sampler, SOURCE_EXCLUSION, problem);
 }
 
+/* Where they cannot be counted, there always seems to have been one more. */
+static int64_t count_uevents(const struct sampler *sampler)
+{
+	char text[32] = "";
+
+	return pread(sampler->uevents_fd, text, sizeof(text) - 1, 0) > 0 ? strtoll(text, NULL, 10) :
+									   sampler->uevents + 1;
+}
+
 static int sampler_new(const struct sampler_options *options, unsigned int nr_cpus,
 		       struct sampler **result, struct error *error)
 {
@@ -182,6 +193,7 @@ static int sampler_new(const struct sampler_options *options, unsigned int nr_cp
 	owned(sampler) struct sampler *sampler = g_new0(struct sampler, 1);
 	int r;
 
+	sampler->uevents_fd = open(UEVENT_COUNT, O_RDONLY | O_CLOEXEC);
 	sampler->machine = machine_describe_this();
 	r = choose(sampler->machine, &options->wanted, &sampler->plan, error);
 	r = r ?: sampler_settings(sampler->machine, &sampler->plan, &program.settings, error);
@@ -216,7 +228,7 @@ int sampler_start(const struct sampler_options *options, struct sideband_sink si
 		return r;
 
 	sampler->usage = usage_new();
-	sampler->uevents = read_number(0, UEVENT_COUNT);
+	sampler->uevents = count_uevents(sampler);
 	sampler->last_update = now_ns();
 	watcher_check_modules(sampler->watcher, 0);
 	r = start_and_note(sampler, error);
@@ -230,6 +242,7 @@ void sampler_free(struct sampler *sampler)
 {
 	if (!sampler)
 		return;
+	fd_cleanup(&sampler->uevents_fd);
 	events_free(sampler->events);
 	watcher_free(sampler->watcher);
 	usage_free(sampler->usage);
@@ -299,7 +312,7 @@ static void update_usage(struct sampler *sampler)
 void sampler_update(struct sampler *sampler)
 {
 	uint64_t now = now_ns();
-	int64_t uevents = read_number(sampler->uevents + 1, UEVENT_COUNT);
+	int64_t uevents = count_uevents(sampler);
 	struct error noted;
 
 	/* CPUs and modules come with a uevent. Checking a CPU interrupts it, so wait for one. */

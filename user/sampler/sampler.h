@@ -25,6 +25,7 @@ struct sampler {
 	struct events *events;
 	double share;
 	uint64_t last_update, last_times;
+	int uevents_fd;
 	int64_t uevents;
 	uint64_t last_throttled, last_multiplexed;
 };

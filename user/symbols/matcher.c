@@ -111,10 +111,21 @@ static void offer(struct candidate *held, const struct symbol *symbol, char **na
 	*held = (struct candidate){ symbol->start, symbol->end, rank, g_strdup(*name) };
 }
 
-void matcher_add(struct matcher *matcher, const struct symbol *symbol)
+/* To the offsets from @from up to @to, which it covers. */
+static void offer_to_all(struct matcher *matcher, const struct symbol *symbol, size_t from,
+			 size_t to)
 {
 	g_autofree char *name = NULL;
-	size_t from, to;
+
+	if (symbol->is_open && from < to)
+		offer(&matcher->matches[from].open, symbol, &name);
+	for (size_t i = from; i < to && !symbol->is_open; i++)
+		offer(&matcher->matches[i].sized, symbol, &name);
+}
+
+void matcher_add(struct matcher *matcher, const struct symbol *symbol)
+{
+	size_t from;
 
 	if (symbol->start >= symbol->end)
 		return;
@@ -126,12 +137,7 @@ void matcher_add(struct matcher *matcher, const struct symbol *symbol)
 		matcher->matches[from].first = MAX(matcher->matches[from].first, symbol->end);
 		return;
 	}
-	to = add_edge(matcher, symbol->end);
-
-	if (symbol->is_open && from < to)
-		offer(&matcher->matches[from].open, symbol, &name);
-	for (size_t i = from; i < to && !symbol->is_open; i++)
-		offer(&matcher->matches[i].sized, symbol, &name);
+	offer_to_all(matcher, symbol, from, add_edge(matcher, symbol->end));
 }
 
 void matcher_distrust_open(struct matcher *matcher)

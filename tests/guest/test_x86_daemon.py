@@ -41,6 +41,7 @@ section after; scrape
 section health; wget -qO- http://127.0.0.1:9731/healthz
 section log; cat log
 stop
+echo 100000 >/proc/sys/kernel/perf_event_max_sample_rate
 
 echo 0 >/proc/sys/kernel/perf_event_mlock_kb
 section 'locked memory'

@@ -85,6 +85,11 @@ def test_a_name_goes_before_a_pattern(tmp_path):
         assert_refused(attempt(SANITIZED, "report", "--callers", pattern, path), status, cause)
 
 
+def test_a_name_takes_in_its_variants_for_cpus(tmp_path):
+    path = written(tmp_path / "p.skid", {"__strcmp_evex": 900, "__strcmp_helper": 5, "strcmp": 1})
+    assert [row["function"] for row in calls(path, "strcmp")] == ["__strcmp_evex", "strcmp"]
+
+
 def peek(text):
     """pprof's own and total counts of each function, and its count of each call."""
     totals, edges = {}, {}

@@ -38,18 +38,39 @@ static int match_expression(const char *pattern, const GPtrArray *functions, GPt
 	return 0;
 }
 
+/* glibc has several strcmp(), such as __strcmp_evex. The plain name is only its loader's. */
+static bool is_variant(const char *title, const char *name)
+{
+	static const char *const cpus[] = { "_sse",  "_ssse",  "_avx", "_evex",
+					    "_erms", "_asimd", "_sve", "_generic" };
+
+	if (!g_str_has_prefix(title, "__") || !g_str_has_prefix(title + 2, name))
+		return false;
+	for (size_t i = 0; i < G_N_ELEMENTS(cpus); i++)
+		if (g_str_has_prefix(title + 2 + strlen(name), cpus[i]))
+			return true;
+	return false;
+}
+
 int pattern_match(const char *pattern, const GPtrArray *functions, GPtrArray *matches,
 		  struct error *error)
 {
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
 	g_autofree char *choices = NULL;
+	bool is_named = false;
 	int r;
 
 	pointers_for_each(struct function, function, functions) {
-		if (g_str_equal(function->title, pattern) || !g_strcmp0(function->symbol, pattern))
+		bool is_it = g_str_equal(function->title, pattern) ||
+			     !g_strcmp0(function->symbol, pattern);
+
+		is_named |= is_it;
+		if (is_it || is_variant(function->title, pattern))
 			g_ptr_array_add(matches, function);
 		g_ptr_array_add(names, (char *)function->title);
 	}
+	if (!is_named)
+		g_ptr_array_set_size(matches, 0);
 	r = matches->len ? 0 : match_expression(pattern, functions, matches, error);
 	if (r < 0 || matches->len)
 		return r;

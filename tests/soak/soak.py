@@ -10,6 +10,7 @@ import statistics
 import sys
 import time
 from collections import Counter
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -102,9 +103,10 @@ def soak(seconds: int) -> list[Reading]:
     return readings
 
 
-def medians(readings: list[Reading], parts: int) -> list[Reading]:
+def summarise(readings: list[Reading], parts: int,
+              summary: Callable[[Sequence[float]], float]) -> list[Reading]:
     size = len(readings) // parts
-    return [Reading(*map(statistics.median, zip(*readings[part * size:(part + 1) * size])))
+    return [Reading(*map(summary, zip(*readings[part * size:(part + 1) * size])))
             for part in range(parts)]
 
 
@@ -118,10 +120,12 @@ def main() -> None:
                 ["Minutes", "Private MB", "Descriptors", "Series"],
                 ([f"{part * minutes / PARTS:g}-{(part + 1) * minutes / PARTS:g}",
                   f"{it.memory / MB:.2f}", f"{it.descriptors:.0f}", f"{it.series:,.0f}"]
-                 for part, it in enumerate(medians(readings, PARTS))))
+                 for part, it in enumerate(summarise(readings, PARTS, statistics.median))))
 
-    _, middle, last = medians(readings, 3)
-    if last.descriptors > middle.descriptors + DESCRIPTOR_SLACK:
+    # Files that other programs ran a moment ago are still held, but only a leak raises the floor.
+    _, middle_floor, last_floor = summarise(readings, 3, min)
+    _, middle, last = summarise(readings, 3, statistics.median)
+    if last_floor.descriptors > middle_floor.descriptors + DESCRIPTOR_SLACK:
         sys.exit("soak: the number of descriptors is still growing")
     if minutes < LEAST_MINUTES:
         print(f"\nMemory was not judged: that takes a run of {LEAST_MINUTES} minutes.")

@@ -5,7 +5,7 @@ Another spends half as much in zlib, which lets go of the GIL.
 """
 
 import functools
-import os
+import random
 import sys
 import threading
 import time
@@ -35,7 +35,7 @@ def work(ms):
 
 
 def squeeze(ms):
-    data = os.urandom(200000)
+    data = random.Random(0).randbytes(200000)  # os.urandom() spins in a guest without entropy
     while time.thread_time() < ms / 2000:
         zlib.compress(data)  # in squeeze
 

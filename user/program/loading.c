@@ -31,13 +31,31 @@ void loading_set_log(void)
 	libbpf_set_print(print_libbpf);
 }
 
-/* Its file in securityfs is seldom within a container's reach, but it takes this helper away. */
+/* Whether a program may call the helper with 8 bytes of its stack, their size and 0. */
+static bool may_call(enum bpf_func_id helper)
+{
+	const struct bpf_insn call[] = {
+		{ BPF_ALU64 | BPF_MOV | BPF_X, BPF_REG_1, BPF_REG_10 },
+		{ BPF_ALU64 | BPF_ADD | BPF_K, BPF_REG_1, .imm = -8 },
+		{ BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_2, .imm = 8 },
+		{ BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_3 },
+		{ BPF_JMP | BPF_CALL, .imm = (int)helper },
+		{ BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_0 },
+		{ BPF_JMP | BPF_EXIT },
+	};
+	owned(fd) int fd = bpf_prog_load(BPF_PROG_TYPE_PERF_EVENT, "skidless_probe", "GPL", call,
+					 G_N_ELEMENTS(call), NULL);
+
+	return fd >= 0;
+}
+
+/*
+ * Its file in securityfs is seldom within a container's reach, but it takes this helper away.
+ * libbpf's own probe goes by the verifier's words, and Debian 12's does not know those of 6.12.
+ */
 static bool is_locked_down(void)
 {
-	const enum bpf_prog_type type = BPF_PROG_TYPE_PERF_EVENT;
-
-	return libbpf_probe_bpf_helper(type, BPF_FUNC_get_current_task, NULL) > 0 &&
-	       libbpf_probe_bpf_helper(type, BPF_FUNC_probe_read_kernel, NULL) == 0;
+	return may_call(BPF_FUNC_get_current_task) && !may_call(BPF_FUNC_probe_read_kernel);
 }
 
 int loading_failed(int r, const char *step, struct error *error)

@@ -31,9 +31,12 @@ kill -HUP $agent
 until grep -q reloaded log; do kill -0 $agent; sleep 0.2; done
 section 'paranoid 3'; cat /proc/$agent/status
 
-# The limit can be written only while the kernel may also lower it by itself.
-reach 1 sampling_enabled; sleep 3
+# These scrapes do not wait for their batch, and only frequent ones keep batches short.
+reach 1 sampling_enabled
+for second in 1 2 3 4; do scrape >/dev/null; sleep 1; done
 section before; scrape
+
+# The limit can be written only while the kernel may also lower it by itself.
 echo 99 >/proc/sys/kernel/perf_cpu_time_max_percent
 echo 1 >/proc/sys/kernel/perf_event_max_sample_rate
 reach {25 * FREQUENCY} sample_throttled

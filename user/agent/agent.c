@@ -18,6 +18,9 @@
  */
 #define IDLE_BATCH (15500 * NS_PER_MS)
 
+/* It meets all that runs, and naming that can take longer than a scrape waits. */
+#define FIRST_BATCH (3 * NS_PER_SEC)
+
 /* A batch that is still on its way after so long has met a slow file. */
 #define SLOW_BATCH (700 * NS_PER_MS)
 
@@ -304,6 +307,7 @@ int agent_start(struct agent *agent, const struct input_options *inputs,
 	if (r < 0)
 		return r;
 	begin_batch(agent, now_ns());
+	agent_end_batch_by(agent, agent->batch_began + FIRST_BATCH);
 	pacing_attach(&agent->pacing, agent->inputs->sampler);
 	pacing_configure(&agent->pacing, pacing);
 	return connect_inputs(agent, error) ?: add_sources(agent, error);

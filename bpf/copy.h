@@ -107,8 +107,8 @@ __noinline int send_copy(__u32 slot)
 		return false;
 	out = &unwinder->out;
 	walk = &out->walk;
-	register_load(&walk->fp, walk_word_size(walk), &unwinder->window);
-	register_load(&walk->spare, walk_word_size(walk), &unwinder->window);
+	register_load(&walk->fp, walk_word_size(walk), &unwinder->excerpt);
+	register_load(&walk->spare, walk_word_size(walk), &unwinder->excerpt);
 	out->message = (struct skid_message){ .kind = MESSAGE_WALK, .arg = slot };
 	out->time = sample->time;
 	out->pid = sample->context.pid;

@@ -7,9 +7,9 @@
  */
 #pragma once
 
+#include "excerpt.h"
 #include "unwind_cache.h"
 #include "unwind_step.h"
-#include "window.h"
 
 #include <bpf/bpf_core_read.h>
 
@@ -82,7 +82,7 @@ struct skid_unwinder {
 	__u64 latest; /* the index of the last frame's */
 	struct skid_rule rule;
 	struct skid_walk_message out;
-	struct skid_window window; /* on the stack */
+	struct skid_excerpt excerpt; /* on the stack */
 };
 
 /* One for each slot of the samples. */

@@ -15,9 +15,9 @@
 #define THREAD_REACH 4096
 
 /* From 3.11 on, the frames of callers lie just below a frame. */
-#define CALLERS_REACH (WINDOW_SIZE - PYTHON_MAX_OBJECT)
+#define CALLERS_REACH (EXCERPT_SIZE - PYTHON_MAX_OBJECT)
 
-_Static_assert(PYTHON_MAX_OBJECT <= WINDOW_SLACK, "a frame must fit");
+_Static_assert(PYTHON_MAX_OBJECT <= EXCERPT_SLACK, "a frame must fit");
 
 /* In a str's state, past the layout's kind_shift. */
 #define STR_WIDTH(state) ((state) & 7)
@@ -219,8 +219,8 @@ __noinline int python_read_frame(__u32 slot)
 	if (!shared || !reader)
 		return false;
 	layout = &reader->interpreter.python;
-	frame = window_read(&reader->frames, reader->python.frame, layout->frame.size,
-			    layout->entries == PYTHON_ENTRIES_ALL ? 0 : CALLERS_REACH, 0);
+	frame = excerpt_read(&reader->frames, reader->python.frame, layout->frame.size,
+			     layout->entries == PYTHON_ENTRIES_ALL ? 0 : CALLERS_REACH, 0);
 	if (!frame)
 		return false;
 	entry = ((const __u8 *)frame)[layout->frame.entry % PYTHON_MAX_OBJECT];

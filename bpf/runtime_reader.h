@@ -2,8 +2,8 @@
 /* What the reader of a runtime's frames is given, and how it hands in frames and codes. */
 #pragma once
 
+#include "excerpt.h"
 #include "interpreting.h"
-#include "window.h"
 
 /* A process chooses what its codes hold, so one sample may send only so much of them. */
 #define MAX_CODE_BYTES_SENT 65536
@@ -29,7 +29,7 @@ struct skid_reader {
 			__u64 code_copy[PYTHON_MAX_OBJECT / 8];
 		} python;
 	};
-	struct skid_window frames;
+	struct skid_excerpt frames;
 	struct skid_runtime_stack stack;
 	struct skid_code code;
 };

@@ -27,9 +27,9 @@ static __always_inline struct skid_cache *cache_in_use(void)
 	return bpf_map_lookup_elem(&unwind_cache, &zero);
 }
 
-shared_inline bool walk_read(void *window, __u64 address, __u32 size, __u64 *word)
+shared_inline bool walk_read(void *excerpt, __u64 address, __u32 size, __u64 *word)
 {
-	const __u64 *found = window_read(window, address, size, 0, WINDOW_SIZE - sizeof(*word));
+	const __u64 *found = excerpt_read(excerpt, address, size, 0, EXCERPT_SIZE - sizeof(*word));
 
 	*word = found ? *found & ~0ULL >> 8 * (sizeof(*word) - size) : 0;
 	return found;
@@ -55,8 +55,7 @@ __noinline int find_code(__u32 slot, __u64 address)
 			return STEP_TAKEN;
 	}
 
-	/* The tree may have been caught changing. The agent's word is worth a copy; a guess is not.
-	 */
+	/* The tree may have been changing. The agent's word is worth a copy; a guess is not. */
 	lookup = find_mapping(slot, address);
 	if (lookup == LOOKUP_FAILED)
 		return END_PENDING;
@@ -136,7 +135,7 @@ __noinline int unwind_frame(__u32 slot)
 	if (end != STEP_TAKEN)
 		return end;
 	walk_note_frame(&unwinder->out.walk, unwinder->rule.flags, &sample->stack);
-	return walk_step(&unwinder->out.walk, &unwinder->rule, &unwinder->window);
+	return walk_step(&unwinder->out.walk, &unwinder->rule, &unwinder->excerpt);
 }
 
 __noinline int unwind_turn(__u32 slot)
@@ -162,7 +161,7 @@ __noinline int unwind_user_stack(__u32 slot, __u64 kernel_sp)
 
 	if (!unwinder || !(cache = cache_in_use()) || !sample)
 		return END_NOT_JUDGED;
-	unwinder->nr_seen = unwinder->window.size = unwinder->out.file.key = 0;
+	unwinder->nr_seen = unwinder->excerpt.size = unwinder->out.file.key = 0;
 	if (!mm || !cache->stack_top || (sample->context.flags & CONTEXT_IN_EXEC) ||
 	    (BPF_CORE_READ(task, flags) & PF_KERNEL_THREAD))
 		return END_NOT_JUDGED;

@@ -146,8 +146,7 @@ static void attend(struct symbolizer *symbolizer, struct parser *parser, bool ti
 		parser_withdraw(parser, &symbolizer->asked);
 }
 
-/* A parser that can take a request; else, if all are stuck with slow files, room for another; else
- * NULL. */
+/* One that can take a request; else, if all are stuck with slow files, room for one; else NULL. */
 static struct parser *choose(struct symbolizer *symbolizer)
 {
 	struct parser *room = NULL;

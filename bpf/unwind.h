@@ -60,7 +60,8 @@ __noinline int find_code(__u32 slot, __u64 address)
 	if (lookup == LOOKUP_FAILED)
 		return END_PENDING;
 	if (lookup == LOOKUP_NOTHING || unwinder->found.content == CONTENT_DATA)
-		return unwinder->out.walk.flags & WALK_GUESSED ? END_NO_UNWIND_DATA : END_PENDING;
+		return unwinder->out.walk.flags & WALK_GUESSED ? walk_astray(&unwinder->out.walk) :
+								 END_PENDING;
 	unwinder->latest = unwinder->nr_seen++;
 	unwinder->seen[unwinder->latest % SEEN_MAPPINGS] = unwinder->found;
 	return STEP_TAKEN;

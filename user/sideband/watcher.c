@@ -134,7 +134,7 @@ static uint64_t read_rings(struct watcher *watcher)
 			gap = MIN(gap, watcher->rings[cpu].last_time);
 	if (gap != UINT64_MAX)
 		go_blind(watcher, gap);
-	if (!watcher->blind)
+	if (!watcher->blind && watcher->order.queue->len)
 		sieve_apply(&watcher->sieve, &watcher->order, now);
 	order_flush(&watcher->order, now, on_record, watcher);
 	return now;

@@ -106,13 +106,17 @@ static void add_debug_under(uint32_t tid, char **paths, const struct stat *progr
 	}
 }
 
-bool files_are_fleeting(const struct mapped_binary *binary)
+bool files_are_fleeting(struct mapped_binary *binary)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%u/ns/mnt", binary->tid);
+	g_autofree char *path = NULL;
 	struct stat theirs, ours;
 
-	return !binary->identity && stat(path, &theirs) == 0 &&
-	       stat("/proc/self/ns/mnt", &ours) == 0 && theirs.st_ino != ours.st_ino;
+	if (binary->identity || binary->last_asked_tid == binary->tid)
+		return false;
+	binary->last_asked_tid = binary->tid;
+	path = g_strdup_printf("/proc/%u/ns/mnt", binary->tid);
+	return stat(path, &theirs) == 0 && stat("/proc/self/ns/mnt", &ours) == 0 &&
+	       theirs.st_ino != ours.st_ino;
 }
 
 void files_add_debug(const struct mapped_binary *binary, struct request *request)

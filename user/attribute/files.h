@@ -38,8 +38,11 @@ bool files_unchanged(const struct stat *a, const struct stat *b);
 /* A copy of the agent's own vDSO, which is that of every 64-bit process. */
 int files_vdso(void);
 
-/* Whether it has yet to be named, and its process sees other files than the agent does. */
-bool files_are_fleeting(const struct mapped_binary *binary);
+/*
+ * Whether it has yet to be named, and its process sees other files than the agent does. It says so
+ * once for each process.
+ */
+bool files_are_fleeting(struct mapped_binary *binary);
 
 /* Adds the files that may hold the symbols of @binary, which must have its identity. */
 void files_add_debug(const struct mapped_binary *binary, struct request *request);

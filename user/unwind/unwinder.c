@@ -169,9 +169,7 @@ static enum skid_stack_end want_page(struct unwinder *unwinder, struct mapped_bi
 		fd = files_of_binary(binary);
 		if (fd < 0)
 			return STEP_TAKEN;
-		if (binary->last_asked_tid != binary->tid)
-			unwinder->attribute->binaries.has_fleeting |= files_are_fleeting(binary);
-		binary->last_asked_tid = binary->tid;
+		unwinder->attribute->binaries.has_fleeting |= files_are_fleeting(binary);
 		fetch = g_new(struct fetch, 1);
 		*fetch = (struct fetch){ unwinder, binary_use(binary),
 					 request_new(REQUEST_UNWIND, fd) };

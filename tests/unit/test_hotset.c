@@ -143,11 +143,30 @@ static void under_churn_increases_balance_and_series_stay_bounded(void **state)
 	hotset_clear(&set);
 }
 
+/* A host that runs one new program a second would take an hour to reach the limit. */
+static void names_that_never_return_are_forgotten(void **state)
+{
+	struct hotset set;
+
+	hotset_init(&set, DEFAULT_MAX_SERIES);
+	for (uint64_t second = 1; second < 3600; second++) {
+		g_autofree char *name = g_strdup_printf("f%lu", second);
+
+		add(&set, second, name, 10);
+		assert_in_range(g_hash_table_size(set.series), 1, 700);
+		assert_int_equal(g_hash_table_size(set.series), set.nr[SERIES_CANDIDATE] +
+									set.nr[SERIES_HOT] +
+									set.nr[SERIES_COOLING]);
+	}
+	hotset_clear(&set);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_cold_series_stops_lingers_and_goes),
 		cmocka_unit_test(a_cooling_series_takes_up_where_it_stopped),
+		cmocka_unit_test(names_that_never_return_are_forgotten),
 		cmocka_unit_test(a_frequent_event_leaves_room_for_a_rare_one),
 		cmocka_unit_test(under_churn_increases_balance_and_series_stay_bounded),
 	};

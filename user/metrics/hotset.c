@@ -63,6 +63,14 @@ void hotset_resize(struct hotset *set, unsigned int max_hot)
 		set_state(set, hot->pdata[i], SERIES_COOLING);
 }
 
+/* A candidate that has faded to less than one new count is not worth its memory. */
+static gboolean is_forgotten(void *key, void *value, void *data)
+{
+	const struct series *series = key;
+
+	return series->state == SERIES_CANDIDATE && series->heat < 1;
+}
+
 /*
  * Returns the heat of one count at @now. New counts weigh ever more, which comes to the same as
  * fading all the old ones, but seldom has to visit them.
@@ -77,7 +85,10 @@ static double weight_at(struct hotset *set, uint64_t now)
 	set->coldest *= fade;
 	set->total_heat = 0;
 	table_for_each(struct series, series, set->series)
-		set->total_heat += series->heat *= fade;
+		series->heat *= fade;
+	set->nr[SERIES_CANDIDATE] -= g_hash_table_foreach_remove(set->series, is_forgotten, NULL);
+	table_for_each(struct series, series, set->series)
+		set->total_heat += series->heat;
 	return 1;
 }
 

@@ -102,7 +102,8 @@ $(BUILD)/user/fleet/libcurl.o $(BUILD)/user/fleet/libcurl.tidy: \
 	private USER_CFLAGS += -DLIBCURL_SONAME='"$(LIBCURL_SONAME)"'
 $(BUILD)/user/export/flame.o: $(wildcard user/export/*.css user/export/*.js)
 $(BUILD)/user/page/page.o: $(wildcard $(addprefix user/page/*.,html css js))
-$(BUILD)/user/program/program.o: $(addprefix $(BUILD)/generated/,live.skel.h replay.skel.h)
+$(BUILD)/user/program/program.o: $(patsubst %,$(BUILD)/generated/%.skel.h,live replay \
+	$(if $(filter x86_64,$(ARCH)),direct))
 $(BUILD)/user/program/queries.o: $(BUILD)/generated/queries.skel.h
 
 $(BUILD)/%.bpf.o: %.bpf.c Makefile $(BUILD)/generated/vmlinux.h

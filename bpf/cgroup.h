@@ -5,9 +5,7 @@
  */
 #pragma once
 
-#include "maps.h"
-
-#include <bpf/bpf_core_read.h>
+#include "kernel_memory.h"
 
 #define CGROUP_MAX_DEPTH       24
 #define CGROUP_MAX_HIERARCHIES 20

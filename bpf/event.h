@@ -2,9 +2,7 @@
 /* Reads what a perf_event program's context does not show, from the kernel's own structures. */
 #pragma once
 
-#include "maps.h"
-
-#include <bpf/bpf_core_read.h>
+#include "kernel_memory.h"
 
 /* From perf's ID of an open event to its number. Attach cookies would take Linux 5.15. */
 struct {

@@ -8,10 +8,9 @@
 #pragma once
 
 #include "excerpt.h"
+#include "kernel_memory.h"
 #include "unwind_cache.h"
 #include "unwind_step.h"
-
-#include <bpf/bpf_core_read.h>
 
 #define RBTREE_MAX_DEPTH 32 /* for 65,530 mappings */
 #define MAPLE_MAX_DEPTH	 8
@@ -125,38 +124,52 @@ static __always_inline __u64 rbtree_find(struct mm_struct___trees *mm, __u64 add
 	return 0;
 }
 
+/* Where each read is a call, the node has been copied. */
+static __always_inline __u64 maple_word(const struct skid_unwinder *unwinder, __u64 node, __u64 i)
+{
+	return DIRECT_LOADS ? kernel_word(node + i * sizeof(__u64)) : unwinder->node[i];
+}
+
 /* Moves the unwinder's entry one level down. Returns whether it is a node still. */
 __noinline int maple_descend(__u32 slot, __u64 address)
 {
 	struct skid_unwinder *unwinder = finder_in(slot);
-	__u64 type, pivots, i;
+	__u64 node, type, pivots, i;
 
-	if (!unwinder || !unwinder->entry ||
-	    bpf_probe_read_kernel(unwinder->node, sizeof(unwinder->node),
-				  (void *)(unwinder->entry & -sizeof(unwinder->node))))
+	if (!unwinder || !unwinder->entry)
+		return false;
+	node = unwinder->entry & -sizeof(unwinder->node);
+	if (!DIRECT_LOADS &&
+	    bpf_probe_read_kernel(unwinder->node, sizeof(unwinder->node), (void *)node))
 		return false;
 	type = MAPLE_TYPE(unwinder->entry);
 	pivots = MAPLE_PIVOTS(type);
-	for (i = 0; i < MAPLE_PIVOTS(MAPLE_LEAF) && unwinder->node[1 + i] < address; i++)
+	for (i = 0; i < MAPLE_PIVOTS(MAPLE_LEAF) && maple_word(unwinder, node, 1 + i) < address;
+	     i++)
 		if (i == pivots)
 			break;
 	i += 1 + pivots;
 	opaque(i);
-	unwinder->entry = unwinder->node[i % MAPLE_NODE_WORDS];
+	unwinder->entry = maple_word(unwinder, node, i % MAPLE_NODE_WORDS);
 	return type != MAPLE_LEAF;
 }
 
 /*
- * Each read is a call, and these structures have all that is wanted in their first cache lines. So
+ * These structures have all that is wanted in their first cache lines. Where each read is a call,
  * those are copied at once. Should a kernel put a field further back, it is read by itself.
  */
-#define HEAD_SIZE 128
+#define HEAD_SIZE (DIRECT_LOADS ? 0 : 128)
 
-#define copy_head(unwinder, pointer) bpf_probe_read_kernel((unwinder)->node, HEAD_SIZE, pointer)
+static __always_inline void copy_head(struct skid_unwinder *unwinder, const void *object)
+{
+	if (HEAD_SIZE)
+		bpf_probe_read_kernel(unwinder->node, HEAD_SIZE, object);
+}
 
-#define from_head(unwinder, pointer, field)                                                \
-	(bpf_core_field_offset((pointer)->field) + sizeof((pointer)->field) <= HEAD_SIZE ? \
-		 ((typeof(pointer))(unwinder)->node)->field :                              \
+#define from_head(unwinder, pointer, field)                                                 \
+	(HEAD_SIZE && bpf_core_field_offset((pointer)->field) + sizeof((pointer)->field) <= \
+				 HEAD_SIZE ?                                                \
+		 ((typeof(pointer))(unwinder)->node)->field :                               \
 		 BPF_CORE_READ(pointer, field))
 
 static __always_inline __u64 inode_changed(struct skid_unwinder *unwinder,

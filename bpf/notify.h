@@ -11,8 +11,6 @@
 #include "process_marks.h"
 #include "unwind.h"
 
-#include <bpf/bpf_core_read.h>
-
 #define YOUTH_NS 2000000000ULL
 
 struct {

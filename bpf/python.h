@@ -5,9 +5,8 @@
  */
 #pragma once
 
+#include "kernel_memory.h"
 #include "runtime_reader.h"
-
-#include <bpf/bpf_core_read.h>
 
 #define PYTHON_MAX_THREADS 1024 /* with the interpreters that they are in */
 

@@ -7,8 +7,6 @@
 
 #include "mappings.h"
 
-#include <bpf/bpf_core_read.h>
-
 #if defined(__TARGET_ARCH_x86)
 
 /* The order of struct pt_regs, which ptrace() has made part of the ABI. */

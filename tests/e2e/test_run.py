@@ -2,6 +2,7 @@
 """The daemon: what it counts, what it serves, and how it stops."""
 
 import json
+import platform
 import signal
 import socket
 import subprocess
@@ -9,6 +10,7 @@ import time
 import urllib.error
 import urllib.parse
 import urllib.request
+from pathlib import Path
 
 import pytest
 from harness import (HTTP, ROOT, SANITIZED, SKIDLESS, Agent, assert_mostly, attempt, finish, run,
@@ -211,3 +213,13 @@ def test_it_is_healthy_through_a_batch_that_nobody_waits_for(watch):
         for _ in range(17):
             time.sleep(1)
             assert agent.get("/healthz") == "ok\n"
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64" or
+                    b"\0bpf_rdonly_cast\0" not in Path("/sys/kernel/btf/vmlinux").read_bytes(),
+                    reason="direct loads are for x86-64, from Linux 6.2 on")
+def test_the_programs_with_direct_loads_are_not_refused():
+    """The agent would go on with the slower ones, and only libbpf's log would tell."""
+    with Agent(prefix=["env", "SKIDLESS_DEBUG=1"]) as agent:
+        assert agent.get("/healthz") == "ok\n"
+    assert "failed to load" not in agent.log

@@ -6,6 +6,10 @@
 #include "program/privileges.h"
 #include "replay.skel.h"
 
+#ifdef __x86_64__
+#include "direct.skel.h"
+#endif
+
 #include <bpf/bpf.h>
 #include <malloc.h>
 #include <sys/mman.h>
@@ -22,11 +26,14 @@ G_STATIC_ASSERT(REPLAY_SLOTS *
 			(sizeof(struct skid_stack) + sizeof(struct skid_branch_message) + 256) <
 		REPLAY_RING_SIZE);
 
-static int open_object(struct program *program, bool replay, struct error *error)
+/* A skeleton's function that gives its object file. */
+typedef const void *(*elf_source)(size_t *size);
+
+static int open_object(struct program *program, elf_source source, bool replay, struct error *error)
 {
 	LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "skidless");
 	size_t size;
-	const void *elf = replay ? replay_bpf__elf_bytes(&size) : live_bpf__elf_bytes(&size);
+	const void *elf = source(&size);
 
 	if (!replay && access(KERNEL_BTF, R_OK) < 0)
 		return fail_errno(
@@ -40,7 +47,7 @@ static int open_object(struct program *program, bool replay, struct error *error
 				 loading_failed(negative_errno(), "open the BPF programs", error);
 }
 
-/* Both objects have the maps of bpf/maps.h, so those are found by name and not by skeleton. */
+/* All objects have the maps of bpf/maps.h, so those are found by name and not by skeleton. */
 static struct bpf_map *map_named(const struct program *program, const char *name)
 {
 	return bpf_object__find_map_by_name(program->object, name);
@@ -205,14 +212,14 @@ static int load_live(struct program *program, const struct program_options *opti
 				  &program->overflows);
 }
 
-int program_load(const struct program_options *options, struct program **result,
-		 struct error *error)
+static int load_from(elf_source source, const struct program_options *options,
+		     struct program **result, struct error *error)
 {
 	owned(program) struct program *program = program_new(options);
 	with_privilege(PRIVILEGE_PROGRAMS);
 	int r;
 
-	r = loading_check_jit(error) ?: open_object(program, options->replay, error);
+	r = loading_check_jit(error) ?: open_object(program, source, options->replay, error);
 	if (r < 0)
 		return r;
 	r = create_inner_maps(program, options->replay ? REPLAY_RING_SIZE : LIVE_RING_SIZE);
@@ -234,6 +241,20 @@ int program_load(const struct program_options *options, struct program **result,
 	malloc_trim(0); /* libbpf has just freed its copy of the kernel's BTF */
 	*result = g_steal_pointer(&program);
 	return 0;
+}
+
+int program_load(const struct program_options *options, struct program **result,
+		 struct error *error)
+{
+	if (options->replay)
+		return load_from(replay_bpf__elf_bytes, options, result, error);
+#ifdef __x86_64__
+	/* The same programs, but quicker. libbpf soon finds out if the kernel is too old for them.
+	 */
+	if (load_from(direct_bpf__elf_bytes, options, result, &(struct error){}) == 0)
+		return 0;
+#endif
+	return load_from(live_bpf__elf_bytes, options, result, error);
 }
 
 void program_free(struct program *program)

@@ -5,8 +5,14 @@
  */
 #include "symbols/overloads.h"
 
+#include "symbols/cache.h"
+
 #define MAX_SEARCHED (512 * MIB)
 #define READ_SIZE    (2 * MAX_SYMBOL_LENGTH)
+
+/* A large library is asked about in every batch, so the stems of so many symbols are kept. */
+#define LARGE_STRINGS  MIB
+#define MAX_KEPT_STEMS MIB
 
 /* "17h", 16 digits and "E", with which Rust ends what looks like a C++ symbol. */
 #define RUST_HASH_LENGTH 20
@@ -162,14 +168,45 @@ void overloads_free(struct overloads *overloads)
 	g_free(overloads);
 }
 
+/* uint16_t, for the C++ symbols in the order of their strings; or NULL. */
+static GArray *kept_stems(const struct symbol_table *table)
+{
+	struct cached *cached;
+
+	if (table->strings.sh_size < LARGE_STRINGS || table->file->memory)
+		return NULL;
+	cached = cache_get_current(table->symbols.sh_type == SHT_DYNSYM ? "dynamic stems" : "stems",
+				   table->file->fd);
+	if (!cached->value) {
+		cached->value = array_of(uint16_t);
+		cached->destroy = (GDestroyNotify)g_array_unref;
+		cached->size = sizeof(uint16_t) * MIN(table->strings.sh_size / 3, MAX_KEPT_STEMS);
+	}
+	return cached->value;
+}
+
+static uint16_t stem_at(GArray *kept, size_t index, const char *symbol, const char *end)
+{
+	uint16_t stem;
+
+	if (kept && index < kept->len)
+		return g_array_index(kept, uint16_t, index);
+	stem = stem_of(symbol, end);
+	if (kept && index < MAX_KEPT_STEMS)
+		g_array_append_val(kept, stem);
+	return stem;
+}
+
 /* It reads the strings rather than the symbols, whose order in .dynsym would scatter the reads. */
 void overloads_search(struct overloads *overloads, const struct symbol_table *table)
 {
 	g_autofree char *piece = NULL;
-	size_t size, used;
+	size_t size, used, index = 0;
+	GArray *kept;
 
 	if (!overloads->wanted->len || !table->file)
 		return;
+	kept = kept_stems(table);
 	piece = g_malloc(READ_SIZE);
 	for (uint64_t at = 0;
 	     at < MAX_SEARCHED &&
@@ -180,7 +217,7 @@ void overloads_search(struct overloads *overloads, const struct symbol_table *ta
 		for (used = 0; (end = memchr(piece + used, '\0', size - used));
 		     used = end + 1 - piece)
 			if (piece[used] == '_' && piece[used + 1] == 'Z' &&
-			    overloads->stems[stem_of(piece + used, end)])
+			    overloads->stems[stem_at(kept, index++, piece + used, end)])
 				consider(overloads, piece + used);
 	}
 }

@@ -13,8 +13,8 @@ struct counts *counts_new(void)
 	counts->branches = array_of(struct counted_branch);
 	counts->instructions = array_of(struct counted_instruction);
 	counts->wait_ends = array_of(struct skid_wait_end);
-	counts->stacks = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-	counts->runtime_stacks = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+	counts->stacks = g_hash_table_new(g_int64_hash, g_int64_equal);
+	counts->runtime_stacks = g_hash_table_new(g_int64_hash, g_int64_equal);
 	counts->codes = g_ptr_array_new_with_free_func(g_free);
 	counts->accesses = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
 	counts->cgroups = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
@@ -41,6 +41,7 @@ static void counts_clear(void *data)
 	g_ptr_array_unref(counts->codes);
 	g_hash_table_unref(counts->accesses);
 	g_hash_table_unref(counts->cgroups);
+	arena_cleanup(&counts->arena);
 }
 
 void counts_free(struct counts *counts)
@@ -76,10 +77,20 @@ uint32_t counts_add_context(struct counts *counts, const struct skid_context_mes
 	return counts->contexts->len - 1;
 }
 
-struct counted_stack *counted_stack_new(const struct skid_stack *stack)
+size_t counted_stack_size(const struct counted_stack *stack)
+{
+	return offsetof(struct counted_stack, frames[stack->nr_frames]);
+}
+
+static size_t unpacked_size(const struct skid_stack *stack)
+{
+	return offsetof(struct counted_stack, frames[stack->nr_frames + !!stack->nr_left_out]);
+}
+
+static struct counted_stack *unpack_stack(struct counted_stack *copy,
+					  const struct skid_stack *stack)
 {
 	uint32_t nr = stack->nr_frames + !!stack->nr_left_out;
-	struct counted_stack *copy = g_malloc(sizeof(*copy) + nr * sizeof(copy->frames[0]));
 	const uint32_t outer = MAX_UNWOUND - OUTER_FRAMES;
 
 	*copy = (struct counted_stack){ stack->hash, stack->end, stack->nr_kernel, nr,
@@ -97,22 +108,39 @@ struct counted_stack *counted_stack_new(const struct skid_stack *stack)
 	return copy;
 }
 
-const struct counted_stack *counts_replace_stack(struct counts *counts, struct counted_stack *stack)
+struct counted_stack *counted_stack_new(const struct skid_stack *stack)
 {
-	g_hash_table_add(counts->stacks, stack);
+	return unpack_stack(g_malloc(unpacked_size(stack)), stack);
+}
+
+const struct counted_stack *counts_keep_stack(struct counts *counts,
+					      const struct counted_stack *stack)
+{
+	size_t size = counted_stack_size(stack);
+
 	counts->nr_frames += stack->nr_frames;
-	return stack;
+	return memcpy(arena_take(&counts->arena, size), stack, size);
 }
 
 void counts_add_stack(struct counts *counts, const struct skid_stack *stack)
 {
-	if (!g_hash_table_contains(counts->stacks, &stack->hash))
-		counts_replace_stack(counts, counted_stack_new(stack));
+	struct counted_stack *copy;
+
+	if (g_hash_table_contains(counts->stacks, &stack->hash))
+		return;
+	copy = unpack_stack(arena_take(&counts->arena, unpacked_size(stack)), stack);
+	g_hash_table_add(counts->stacks, copy);
+	counts->nr_frames += copy->nr_frames;
+}
+
+static size_t runtime_stack_size(const struct skid_runtime_stack *stack)
+{
+	return offsetof(struct skid_runtime_stack, frames[stack->nr_frames]);
 }
 
 struct skid_runtime_stack *runtime_stack_copy(const struct skid_runtime_stack *stack)
 {
-	return stack ? g_memdup2(stack, offsetof(typeof(*stack), frames[stack->nr_frames])) : NULL;
+	return stack ? g_memdup2(stack, runtime_stack_size(stack)) : NULL;
 }
 
 const struct skid_runtime_stack *counts_add_runtime_stack(struct counts *counts,
@@ -122,7 +150,8 @@ const struct skid_runtime_stack *counts_add_runtime_stack(struct counts *counts,
 
 	if (copy)
 		return copy;
-	copy = runtime_stack_copy(stack);
+	copy = arena_take(&counts->arena, runtime_stack_size(stack));
+	memcpy(copy, stack, runtime_stack_size(stack));
 	g_hash_table_insert(counts->runtime_stacks, &copy->hash, copy);
 	counts->nr_frames += stack->nr_frames;
 	return copy;

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "base/util.h"
+#include "base/arena.h"
 #include "facts.h"
 #include "interpreting.h"
 #include "program/tracing.h"
@@ -101,6 +101,7 @@ struct counts {
 	size_t nr_frames;	    /* in all stacks, and again for each sample that has one */
 	size_t code_bytes;
 	uint64_t drops[NR_DROPS];
+	struct arena arena; /* holds the stacks of both kinds */
 };
 
 /* They are counted by reference. */
@@ -113,13 +114,14 @@ DEFINE_OWNED(counts)
 size_t counts_weight(const struct counts *counts);
 
 struct counted_stack *counted_stack_new(const struct skid_stack *stack);
+size_t counted_stack_size(const struct counted_stack *stack);
 
 /* Cut after its last frame. Accepts NULL. */
 struct skid_runtime_stack *runtime_stack_copy(const struct skid_runtime_stack *stack);
 
-/* Takes @stack over, in place of the one with its hash, and returns it. */
-const struct counted_stack *counts_replace_stack(struct counts *counts,
-						 struct counted_stack *stack);
+/* Returns a copy of @stack, which lasts as long as the counts. */
+const struct counted_stack *counts_keep_stack(struct counts *counts,
+					      const struct counted_stack *stack);
 
 /* These copy from the BPF layouts. @context is what counts_add_context() returned. */
 void counts_add_cgroup(struct counts *counts, const struct skid_cgroup_message *message);

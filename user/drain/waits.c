@@ -101,11 +101,6 @@ static struct thread *thread_of(struct waits *waits, uint64_t id)
 	return thread;
 }
 
-static size_t size_of(const struct counted_stack *stack)
-{
-	return sizeof(*stack) + stack->nr_frames * sizeof(stack->frames[0]);
-}
-
 /* Not by hash, since each stack that the agent had to finish has one of its own. */
 static bool same_frames(const struct counted_stack *a, const struct counted_stack *b)
 {
@@ -139,7 +134,7 @@ static struct wait_stack *stack_of(struct thread *thread, const struct counts *c
 				      g_strdup(g_hash_table_lookup(counts->cgroups,
 								   &context->cgroup)),
 				      start->ip,
-				      g_memdup2(start->stack, size_of(start->stack)),
+				      g_memdup2(start->stack, counted_stack_size(start->stack)),
 				      runtime_stack_copy(start->runtime_stack),
 				      UINT64_MAX };
 	g_ptr_array_add(thread->stacks, added);
@@ -269,7 +264,6 @@ static void add_sample(struct counts *counts, const struct wait_stack *stack, ui
 {
 	const uint64_t last = MAX(stack->last, horizon), first = CLAMP(stack->first, horizon, last);
 	const struct skid_context_message context = { .context = stack->context, .start = first };
-	struct counted_stack *frames = g_memdup2(stack->frames, size_of(stack->frames));
 	struct counted_sample sample = {
 		.seen = { counts_add_context(counts, &context), first, last },
 		.ip = stack->ip,
@@ -277,8 +271,7 @@ static void add_sample(struct counts *counts, const struct wait_stack *stack, ui
 		.count = MIN(count, UINT32_MAX),
 	};
 
-	frames->hash = 2ULL * counts->samples->len; /* those from the kernel are odd */
-	sample.stack = counts_replace_stack(counts, frames);
+	sample.stack = counts_keep_stack(counts, stack->frames);
 	if (stack->runtime_stack)
 		sample.runtime_stack = counts_add_runtime_stack(counts, stack->runtime_stack);
 	if (stack->cgroup && !g_hash_table_contains(counts->cgroups, &stack->context.cgroup))

@@ -383,8 +383,7 @@ bool unwinder_complete(struct unwinder *unwinder, struct counts *counts)
 			return false;
 		}
 		if (finished) {
-			sample->stack =
-				counts_replace_stack(counts, g_steal_pointer(&finished->stack));
+			sample->stack = counts_keep_stack(counts, finished->stack);
 			g_hash_table_remove(unwinder->stacks, finished);
 			unwinder->nr_given++;
 		}

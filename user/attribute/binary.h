@@ -99,6 +99,7 @@ struct mapped_binary {
 	struct elf_runtime *runtime; /* NULL unless it holds an interpreter */
 	uint64_t examine_after;	     /* UINT64_MAX once it has been examined for one */
 	bool is_urgent;		     /* a process that maps it must be noted at its first sample */
+	bool is_name_judged;
 
 	unsigned int users;  /* mappings, places and requests */
 	uint64_t idle_since; /* 0 while it has any */

@@ -12,8 +12,9 @@ G_STATIC_ASSERT(MAX_FRAMES + 1 <= PROFILE_MAX_DEPTH);
 struct gatherer {
 	struct profile *profile;
 	const struct batch *batch;
-	GHashTable *binaries;	     /* by mapped binary */
-	const struct place **places; /* for the batch's, once they are needed */
+	GHashTable *binaries;		     /* by mapped binary */
+	const struct place **places;	     /* for the batch's, once they are needed */
+	const struct label_set **label_sets; /* likewise */
 	/* Most places are in the same binary as the one before. */
 	const struct mapped_binary *last_mapped;
 	const struct binary *last_binary;
@@ -95,6 +96,16 @@ static const struct place *place_at(struct gatherer *gatherer, uint32_t frame)
 	return *place;
 }
 
+static const struct label_set *labels_of(struct gatherer *gatherer, const struct label_set *like)
+{
+	const struct label_set **own =
+		&gatherer->label_sets[like - (struct label_set *)gatherer->batch->label_sets->data];
+
+	if (!*own)
+		*own = profile_bounded_labels(gatherer->profile, like);
+	return *own;
+}
+
 static bool is_unknown(const struct place *place)
 {
 	return !place->binary && !place->function;
@@ -144,7 +155,7 @@ static void gather_sample(struct gatherer *gatherer, const struct batch_sample *
 		.count = sample->count,
 		.period = sample->period,
 		.event = sample->event,
-		.labels = profile_bounded_labels(gatherer->profile, sample->labels),
+		.labels = labels_of(gatherer, sample->labels),
 		.stack = stack_of(gatherer, sample),
 		.end = gatherer->ends[sample->end],
 		.exact = sample->exact,
@@ -162,7 +173,7 @@ static void gather_branch(struct gatherer *gatherer, const struct batch_branch *
 		.count = facts->count,
 		.mispredicts = facts->mispredicts,
 		.cycles = facts->cycles,
-		.labels = profile_bounded_labels(gatherer->profile, branch->labels),
+		.labels = labels_of(gatherer, branch->labels),
 		.source = place_at(gatherer, branch->place),
 		.target = place_at(gatherer, branch->place + 1),
 		.run = facts->run,
@@ -201,7 +212,7 @@ static void gather_instruction(struct gatherer *gatherer,
 		.count = facts->count,
 		.latency = facts->latency,
 		.retire_cycles = facts->retire_cycles,
-		.labels = profile_bounded_labels(gatherer->profile, instruction->labels),
+		.labels = labels_of(gatherer, instruction->labels),
 		.place = place_at(gatherer, instruction->place),
 		.facts = facts->facts,
 		.region = region ? name_new(region_name(region)) : NULL,
@@ -219,7 +230,9 @@ void profile_gather(struct profile *profile, const struct batch *batch)
 {
 	g_autoptr(GHashTable) binaries = g_hash_table_new(NULL, NULL);
 	g_autofree const struct place **places = g_new0(const struct place *, batch->places->len);
-	struct gatherer gatherer = { profile, batch, binaries, places };
+	g_autofree const struct label_set **label_sets =
+		g_new0(const struct label_set *, batch->label_sets->len);
+	struct gatherer gatherer = { profile, batch, binaries, places, label_sets };
 
 	for (int end = 0; end < NR_STACK_ENDS; end++)
 		gatherer.ends[end] = name_if_any(stack_end_name(end));

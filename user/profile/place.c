@@ -169,7 +169,8 @@ static const struct place *with_stand_in(struct profile *profile, struct place *
 	g_autofree char *text = NULL;
 	const char *name;
 
-	if (place->function || !place->has_start || !place->binary || place->stand_in)
+	if (place->function || !place->has_start || !place->binary || place->stand_in ||
+	    profile->is_never_shown)
 		return place;
 	text = g_strdup_printf("%.255s+0x%" PRIx64, place->binary->name, place->function_start);
 	name = name_new(text);

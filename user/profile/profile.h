@@ -102,6 +102,7 @@ struct profile {
 	struct summing summing; /* for what is merged or read into this one */
 	size_t bytes;		/* about how much memory the rows and places take */
 	bool overflowed;	/* all sums together have passed 2^63, so some may be wrong */
+	bool is_never_shown;	/* it is only written to a file, so its places need no stand-ins */
 
 	/* private */
 	struct arena entries; /* of all tables but the origins */

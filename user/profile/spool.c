@@ -44,6 +44,7 @@ static void begin_window(struct spool *spool)
 {
 	profile_free(spool->profile);
 	spool->profile = profile_new();
+	spool->profile->is_never_shown = true;
 	spool->began = now_ns();
 	spool->is_empty = true;
 }

@@ -14,11 +14,12 @@ struct runtimes {
 /* The end of the batch would be too late for a script that is the first of its kind to run. */
 static void examine_by_name(struct runtimes *runtimes, struct mapped_binary *binary)
 {
-	for (int number = RUNTIME_NONE + 1; number < NR_RUNTIMES; number++)
-		if (runtime_of(number)->is_usual_name(binary->name)) {
-			binary->is_urgent = true;
-			interpreters_examine(&runtimes->interpreters, binary);
-		}
+	for (int number = RUNTIME_NONE + 1; number < NR_RUNTIMES && !binary->is_name_judged;
+	     number++)
+		binary->is_urgent |= runtime_of(number)->is_usual_name(binary->name);
+	binary->is_name_judged = true;
+	if (binary->is_urgent)
+		interpreters_examine(&runtimes->interpreters, binary);
 }
 
 static void on_mapped(void *data, uint32_t pid, const struct mapping *mapping)

@@ -2,7 +2,7 @@
 #pragma once
 
 /*
- * Unmaps the libraries' code and constants, of which what is still in use comes back from the page
- * cache. Most were read only to link and start them, as a TLS library that nothing calls.
+ * Unmaps the code and constants of the program and its libraries. What is still in use comes back
+ * from the page cache. Most was read only for the start, as the BPF objects and a TLS library are.
  */
-void release_library_pages(void);
+void release_code_pages(void);

@@ -96,7 +96,7 @@ int manager_run(struct manager *manager, struct error *error)
 		return r;
 	manager_log_settings(manager);
 	status = manager_status(manager);
-	release_library_pages();
+	release_code_pages();
 	systemd_notify_ready(status);
 
 	r = agent_run(manager->agent, 0, error);

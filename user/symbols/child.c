@@ -101,7 +101,7 @@ __attribute__((constructor)) static void become_parser(int argc, char **argv)
 				       sizeof(confinement)));
 	if (confinement.error)
 		_exit(1);
-	release_library_pages();
+	release_code_pages();
 	for (;;)
 		reply_one();
 }

@@ -87,4 +87,5 @@ def test_branch_records_come_with_whole_stacks(outputs: Outputs, model: str) -> 
     report = json.loads(outputs(model)["report"])
     assert {row["function"]: row["records"] for row in report["branches"]["functions"]} \
         == {"delta": 40}
-    assert report["stacks_ended"]["complete"] == sum(event["samples"] for event in report["events"])
+    ends, samples = report["stacks_ended"], sum(event["samples"] for event in report["events"])
+    assert ends["complete"] == samples, ends["incomplete"]

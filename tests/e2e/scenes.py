@@ -32,8 +32,8 @@ PATHS = {tuple(path.split()) for path in (*PORTABLE.values(), *X86_64.values(), 
 OWN = {name for path in PATHS for name in path} | {"recurse", "deep", "very_deep", "without_data",
                                                    "bare_caller", "bare", "corrupt", "in_a_circle"}
 
-# In these the kernel rewrites the user's registers one by one: see docs/stacks.md.
-SIGNAL_DELIVERY = {"do_signal", "arch_do_signal_or_restart"}
+# Here arm64's kernel rewrites the user's registers one by one: see docs/stacks.md.
+SIGNAL_DELIVERY = "do_signal"
 
 
 def parse_folded(text):
@@ -51,7 +51,7 @@ def own_paths(stacks):
     paths = collections.Counter()
     for stack, count in stacks.items():
         path = tuple(name for name in stack if name in OWN)
-        if path and stack[0] != INCOMPLETE and SIGNAL_DELIVERY.isdisjoint(stack):
+        if path and stack[0] != INCOMPLETE and SIGNAL_DELIVERY not in stack:
             paths[path] += count
     return paths
 

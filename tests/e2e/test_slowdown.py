@@ -5,6 +5,7 @@ import collections
 import itertools
 import json
 import random
+from pathlib import Path
 
 import pytest
 from harness import SANITIZED, SKIDLESS, assert_refused, attempt, run
@@ -166,6 +167,10 @@ def test_functions_without_names_are_matched_within_one_build(tmp_path):
     assert real_changes(as_released, after) == []
 
 
+def stolen_ticks():
+    return int(Path("/proc/stat").read_text().split()[8])
+
+
 @pytest.fixture
 def record(build, tmp_path):
     program, numbers = build("job.c"), itertools.count()
@@ -178,8 +183,21 @@ def record(build, tmp_path):
     return record_job
 
 
+def undisturbed(record, count):
+    """cpu-clock runs on while a hypervisor has the CPU, so such a run really is slower."""
+    runs = []
+    for _ in range(10 * count):
+        stolen = stolen_ticks()
+        path = record(40, 80, 40)
+        if stolen_ticks() == stolen:
+            runs.append(path)
+        if len(runs) == count:
+            return runs
+    pytest.skip("the hypervisor took CPU time from more than nine runs in ten")
+
+
 def test_twenty_pairs_of_one_job_raise_no_alarm(record):
-    for before, after in itertools.pairwise([record(40, 80, 40) for _ in range(21)]):
+    for before, after in itertools.pairwise(undisturbed(record, 21)):
         # The kernel's share really changes, whenever another program preempts the job.
         assert real_changes("--object=job", before, after) == []
         assert gate(before, after, "5%")[0] != "failed"

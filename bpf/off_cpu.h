@@ -63,9 +63,8 @@ static __always_inline __u64 call_key(struct task_struct *task)
 	__u64 sp = 0;
 
 	if (cache)
-		bpf_probe_read_kernel(&sp, sizeof(sp),
-				      (void *)registers_of(task, cache->stack_top) +
-					      SP_WORD * sizeof(sp));
+		sp = kernel_word((__u64)registers_of(task, cache->stack_top) +
+				 SP_WORD * sizeof(sp));
 	return sp * HASH_FACTOR + task->pid;
 }
 

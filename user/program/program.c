@@ -17,6 +17,7 @@
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
 
 #define LIVE_RING_SIZE	 (256 * KIB)
+#define LOW_RATE	 500
 #define REPLAY_RING_SIZE MIB
 #define MARKS_SIZE	 (PROCESS_MARKS * sizeof(struct skid_process_mark))
 #define REPLAYED_SIZE	 (REPLAY_SLOTS * sizeof(struct skid_sample))
@@ -168,6 +169,30 @@ static int load_object(struct program *program, const char *entry, struct skid_s
 	return 0;
 }
 
+/*
+ * A CPU may cost a megabyte, and branch tables take half of that. Beside them the rings have the
+ * least that will do, except at rates which nobody leaves on.
+ */
+static bool is_frugal(const struct program_options *options)
+{
+	return options->settings.max_branches && options->rate <= LOW_RATE;
+}
+
+static size_t ring_size(const struct program_options *options)
+{
+	if (options->replay)
+		return REPLAY_RING_SIZE;
+	return is_frugal(options) ? LIVE_RING_SIZE / 2 : LIVE_RING_SIZE;
+}
+
+/* Copies a second to make room for. Many CPUs seldom all miss at once, with the largest stacks. */
+static uint64_t copy_rate(const struct program_options *options)
+{
+	unsigned int nr = options->nr_cpus;
+
+	return options->rate * (is_frugal(options) ? MAX(nr / 4, MIN(nr, 2)) : nr);
+}
+
 static int load_replay(struct program *program, const struct program_options *options)
 {
 	struct skid_settings settings = options->settings;
@@ -184,7 +209,7 @@ static int load_live(struct program *program, const struct program_options *opti
 	unsigned int nr_books = program->nr_cpus * MAX(settings.nr_events, 1);
 	int r;
 
-	settings.ring_wakeup = LIVE_RING_SIZE / 2;
+	settings.ring_wakeup = ring_size(options) / 2;
 	program->overflows_size = nr_books * sizeof(*program->overflows);
 	bpf_map__set_max_entries(map_named(program, "samples"), program->nr_cpus);
 	bpf_map__set_max_entries(map_named(program, "readers"), program->nr_cpus);
@@ -195,8 +220,7 @@ static int load_live(struct program *program, const struct program_options *opti
 
 	program->nr_events = settings.nr_events;
 	program->tracing = tracing_new(program->object, program->nr_cpus, &settings);
-	unwind_maps_prepare(program->object, program->nr_cpus, program->nr_cpus * options->rate,
-			    &settings);
+	unwind_maps_prepare(program->object, program->nr_cpus, copy_rate(options), &settings);
 
 	r = load_object(program, "on_overflow", settings);
 	if (r == 0 && settings.stacks == STACKS_UNWIND)
@@ -222,7 +246,7 @@ static int load_from(elf_source source, const struct program_options *options,
 	r = loading_check_jit(error) ?: open_object(program, source, options->replay, error);
 	if (r < 0)
 		return r;
-	r = create_inner_maps(program, options->replay ? REPLAY_RING_SIZE : LIVE_RING_SIZE);
+	r = create_inner_maps(program, ring_size(options));
 	if (r < 0)
 		return loading_failed(r, "create the BPF maps", error);
 	r = (options->replay ? load_replay : load_live)(program, options);

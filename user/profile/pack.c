@@ -14,19 +14,10 @@ void packer_append(struct packer *packer, const Skidless__Profile *message, size
 	g_string_truncate(bytes, at + skidless__profile__pack(message, (uint8_t *)bytes->str + at));
 }
 
-const void **packer_sort(struct packer *packer, GHashTable *table, GCompareDataFunc compare)
-{
-	unsigned int nr;
-	void **entries = g_hash_table_get_keys_as_array(table, &nr);
-
-	qsort_r(entries, nr, sizeof(*entries), compare, packer);
-	return (const void **)entries;
-}
-
 void pack_table(struct packer *packer, GHashTable *table,
-		void (*pack)(struct packer *packer, const void *entry), GCompareDataFunc compare)
+		void (*pack)(struct packer *packer, const void *entry), struct sort_order order)
 {
-	g_autofree const void **entries = packer_sort(packer, table, compare);
+	g_autofree const void **entries = sort_table(table, order, packer);
 
 	for (size_t i = 0; entries[i]; i++)
 		pack(packer, entries[i]);
@@ -61,7 +52,7 @@ static void pack_window(struct packer *packer, const void *entry)
 	APPEND(windows, &window);
 }
 
-COMPARATOR(windows, struct origin)
+ORDER(windows, struct origin)
 {
 	int order = g_strcmp0(a->host, b->host) ?: BY(start);
 
@@ -72,7 +63,7 @@ GBytes *message_pack_windows(const struct profile *profile)
 {
 	struct packer packer = { g_string_new(NULL) };
 
-	pack_table(&packer, profile->origins, pack_window, compare_windows);
+	pack_table(&packer, profile->origins, pack_window, windows_order);
 	pack_timelines(&packer, profile);
 	return g_string_free_to_bytes(packer.bytes);
 }
@@ -149,7 +140,7 @@ static void pack_string(struct packer *packer, const void *name)
 	APPEND(strings, (char *)name);
 }
 
-COMPARATOR(strings, char)
+ORDER(strings, char)
 {
 	return strcmp(a, b);
 }
@@ -182,7 +173,7 @@ static void pack_binary(struct packer *packer, const void *entry)
 	APPEND(binaries, &binary);
 }
 
-COMPARATOR(binaries, struct binary)
+ORDER(binaries, struct binary)
 {
 	int order = BY_INDEX(name) ?: BY_INDEX(path);
 
@@ -215,11 +206,18 @@ static void pack_place(struct packer *packer, const void *entry)
 	APPEND_NUMBERS(places, &place, 0);
 }
 
-COMPARATOR(places, struct place)
+/* Its binary, and then its offset. The lowest of those ends the numbers, which is in order too. */
+static uint64_t place_number(const void *entry, unsigned int level, const void *packer)
 {
-	int order = compare_numbers(binary_index(a), binary_index(b)) ?: BY(offset);
+	const struct place *place = entry;
 
-	order = order ?: BY(inlined) ?: BY_INDEX(function) ?: BY_INDEX(symbol);
+	return level == 0 ? binary_index(place) + 1 : level == 1 ? place->offset : 0;
+}
+
+NUMBERED_ORDER(places, struct place, place_number)
+{
+	int order = BY(inlined) ?: BY_INDEX(function) ?: BY_INDEX(symbol);
+
 	return order ?: BY_INDEX(file) ?: BY(line) ?: BY(kind);
 }
 
@@ -241,7 +239,7 @@ static void pack_label_set(struct packer *packer, const void *entry)
 	APPEND_NUMBERS(label_sets, &set, set.n_pairs);
 }
 
-COMPARATOR(label_sets, struct label_set)
+ORDER(label_sets, struct label_set)
 {
 	const char *left[MAX_PAIRS], *right[MAX_PAIRS];
 	size_t nr_left = list_pairs(packer, a, left), nr_right = list_pairs(packer, b, right);
@@ -263,10 +261,10 @@ GBytes *message_pack_counts(const struct profile *profile)
 	for (int key = 0; key < NR_LABEL_KEYS; key++)
 		packer.keys[key] = name_new(label_key_name(key));
 	names = names_of(&packer, profile);
-	pack_table(&packer, names, pack_string, compare_strings);
-	pack_table(&packer, profile->binaries, pack_binary, compare_binaries);
-	pack_table(&packer, profile->places, pack_place, compare_places);
-	pack_table(&packer, profile->label_sets, pack_label_set, compare_label_sets);
+	pack_table(&packer, names, pack_string, strings_order);
+	pack_table(&packer, profile->binaries, pack_binary, binaries_order);
+	pack_table(&packer, profile->places, pack_place, places_order);
+	pack_table(&packer, profile->label_sets, pack_label_set, label_sets_order);
 	pack_rows(&packer, profile);
 	for (int key = 0; key < NR_LABEL_KEYS; key++)
 		name_unref(packer.keys[key]);

@@ -15,28 +15,39 @@ static int compare_numbers_of(const struct packer *packer, const struct label_se
 
 #define BY_LABELS compare_numbers_of(packer, a->labels, b->labels)
 
-/* From the outermost caller in, so that stacks with much in common are neighbours. */
-static int compare_stacks(const struct stack *a, const struct stack *b)
+/* Counts from the outermost caller in, so that stacks with much in common are neighbours. */
+static uint64_t frame_number(const struct stack *stack, size_t nr_outside)
 {
-	for (size_t i = 1; a != b && i <= MIN(a->depth, b->depth); i++)
-		if (a->frames[a->depth - i] != b->frames[b->depth - i])
-			return compare_numbers(a->frames[a->depth - i]->index,
-					       b->frames[b->depth - i]->index);
-	return BY(depth);
+	return nr_outside < stack->depth ? stack->frames[stack->depth - 1 - nr_outside]->index + 1 :
+					   0;
 }
 
-/* Rows that are equal in this order make one message. */
+/* Its event, and then two frames at a time. */
+static uint64_t sample_number(const void *entry, unsigned int level, const void *packer)
+{
+	const struct profile_sample *row = entry;
+
+	if (level == 0)
+		return index_of(packer, row->event) + 1;
+	return frame_number(row->stack, 2 * level - 2) << 32 |
+	       frame_number(row->stack, 2 * level - 1);
+}
+
 static int compare_unlabelled(const struct profile_sample *a, const struct profile_sample *b,
 			      const struct packer *packer)
 {
-	int order = BY_INDEX(event) ?: compare_stacks(a->stack, b->stack);
-
-	return order ?: BY_INDEX(labels->service) ?: BY(exact) ?: BY_INDEX(end);
+	return BY_INDEX(labels->service) ?: BY(exact) ?: BY_INDEX(end);
 }
 
-COMPARATOR(samples, struct profile_sample)
+NUMBERED_ORDER(samples, struct profile_sample, sample_number)
 {
 	return compare_unlabelled(a, b, packer) ?: BY_LABELS;
+}
+
+static bool share_message(const struct profile_sample *a, const struct profile_sample *b,
+			  const struct packer *packer)
+{
+	return a->stack == b->stack && !BY_INDEX(event) && !compare_unlabelled(a, b, packer);
 }
 
 static void pack_sample(struct packer *packer, const struct profile_sample *const *rows, size_t nr)
@@ -79,10 +90,10 @@ static void pack_sample(struct packer *packer, const struct profile_sample *cons
 static void pack_samples(struct packer *packer, GHashTable *table)
 {
 	g_autofree const struct profile_sample **rows =
-		(void *)packer_sort(packer, table, compare_samples);
+		(void *)sort_table(table, samples_order, packer);
 
 	for (size_t first = 0, end = 0; rows[first]; first = end) {
-		while (rows[end] && compare_unlabelled(rows[first], rows[end], packer) == 0)
+		while (rows[end] && share_message(rows[first], rows[end], packer))
 			end++;
 		pack_sample(packer, rows + first, end - first);
 	}
@@ -108,11 +119,20 @@ static void pack_branch(struct packer *packer, const void *entry)
 	APPEND_NUMBERS(branches, &branch, 0);
 }
 
-COMPARATOR(branches, struct profile_branch)
+/* Its service, and then its source and target. */
+static uint64_t branch_number(const void *entry, unsigned int level, const void *packer)
 {
-	int order = BY_INDEX(labels->service) ?: BY(source->index) ?: BY(target->index);
+	const struct profile_branch *row = entry;
 
-	order = order ?: BY(run) ?: BY(type) ?: BY(judged);
+	if (level == 0)
+		return index_of(packer, row->labels->service) + 1;
+	return level == 1 ? (uint64_t)row->source->index << 32 | row->target->index : 0;
+}
+
+NUMBERED_ORDER(branches, struct profile_branch, branch_number)
+{
+	int order = BY(run) ?: BY(type) ?: BY(judged);
+
 	return order ?: BY(filter) ?: BY(transaction) ?: BY_LABELS;
 }
 
@@ -141,7 +161,7 @@ static void pack_instruction(struct packer *packer, const void *entry)
 	APPEND_NUMBERS(instructions, &instruction, 0);
 }
 
-COMPARATOR(instructions, struct profile_instruction)
+ORDER(instructions, struct profile_instruction)
 {
 	int order = BY_INDEX(labels->service) ?: BY(place->index) ?: BY(facts);
 
@@ -159,12 +179,12 @@ static void pack_drop(struct packer *packer, const void *entry)
 	APPEND(drops, &drop);
 }
 
-COMPARATOR(drops, struct profile_drop)
+ORDER(drops, struct profile_drop)
 {
 	return BY_INDEX(reason);
 }
 
-COMPARATOR(totals, struct profile_total)
+ORDER(totals, struct profile_total)
 {
 	return BY_TEXT(event) ?: BY_TEXT(service) ?: BY(second);
 }
@@ -191,7 +211,7 @@ static void pack_timeline(struct packer *packer, const struct profile_total *con
 void pack_timelines(struct packer *packer, const struct profile *profile)
 {
 	g_autofree const struct profile_total **rows =
-		(void *)packer_sort(packer, profile->totals, compare_totals);
+		(void *)sort_table(profile->totals, totals_order, packer);
 	Skidless__Profile step = SKIDLESS__PROFILE__INIT;
 
 	for (size_t first = 0, end = 0; rows[first]; first = end) {
@@ -207,7 +227,7 @@ void pack_timelines(struct packer *packer, const struct profile *profile)
 void pack_rows(struct packer *packer, const struct profile *profile)
 {
 	pack_samples(packer, profile->samples);
-	pack_table(packer, profile->branches, pack_branch, compare_branches);
-	pack_table(packer, profile->instructions, pack_instruction, compare_instructions);
-	pack_table(packer, profile->drops, pack_drop, compare_drops);
+	pack_table(packer, profile->branches, pack_branch, branches_order);
+	pack_table(packer, profile->instructions, pack_instruction, instructions_order);
+	pack_table(packer, profile->drops, pack_drop, drops_order);
 }

@@ -9,6 +9,7 @@
 
 #include "profile.pb-c.h"
 #include "profile/message.h"
+#include "profile/sort.h"
 
 /* A tag and a varint. */
 #define MAX_NUMBER_SIZE ((size_t)5 + 10)
@@ -55,23 +56,24 @@ void packer_append(struct packer *packer, const Skidless__Profile *message, size
 	APPEND_UP_TO(list, item,          \
 		     ((item)->base.descriptor->n_fields + (extra) + 1) * MAX_NUMBER_SIZE)
 
-#define COMPARATOR(name, type)                                                              \
-	static int name##_order(const type *a, const type *b, const struct packer *packer); \
-	static int compare_##name(const void *a, const void *b, void *packer)               \
-	{                                                                                   \
-		return name##_order(*(type *const *)a, *(type *const *)b, packer);          \
-	}                                                                                   \
-	static int name##_order(const type *a, const type *b, const struct packer *packer)
+/* Defines name_order, by the numbers that @number gives and then by the body that follows. */
+#define NUMBERED_ORDER(name, type, number)                                                    \
+	static int compare_##name(const type *a, const type *b, const struct packer *packer); \
+	static int compare_listed_##name(const void *a, const void *b, void *packer)          \
+	{                                                                                     \
+		return compare_##name(*(type *const *)a, *(type *const *)b, packer);          \
+	}                                                                                     \
+	static const struct sort_order name##_order = { number, compare_listed_##name };      \
+	static int compare_##name(const type *a, const type *b, const struct packer *packer)
+
+#define ORDER(name, type) NUMBERED_ORDER(name, type, NULL)
 
 #define BY(field)	compare_numbers(a->field, b->field)
 #define BY_TEXT(field)	(a->field == b->field ? 0 : strcmp(a->field, b->field))
 #define BY_INDEX(field) compare_indexes_of(packer, a->field, b->field)
 
-/* The table's entries in order, and a NULL. The caller frees the list. */
-const void **packer_sort(struct packer *packer, GHashTable *table, GCompareDataFunc compare);
-
 void pack_table(struct packer *packer, GHashTable *table,
-		void (*pack)(struct packer *packer, const void *entry), GCompareDataFunc compare);
+		void (*pack)(struct packer *packer, const void *entry), struct sort_order order);
 
 void pack_timelines(struct packer *packer, const struct profile *profile);
 

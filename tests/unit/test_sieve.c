@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A mapping is taken out of the side band only if no sample can need it. */
+/* A record is taken out of the side band only if no sample can need it. */
 #include "sideband/sideband.h"
 #include "sideband/sieve.h"
 #include "unit.h"
@@ -91,6 +91,23 @@ static void a_child_needs_its_parents(void **state)
 	      { MAPS, CHILD });
 }
 
+static void a_life_without_a_sample_leaves_only_its_end(void **state)
+{
+	CHECK(".", 1, { FORKS, SHELL }, { EXECS, CHILD }, { MAPS, CHILD }, { EXITS, CHILD });
+	CHECK("..", 1, { FORKS, SHELL }, { IS_SAMPLED, CHILD }, { EXECS, CHILD }, { EXITS, CHILD });
+	CHECK("...", 1, { FORKS, SHELL }, { EXECS, CHILD }, { IS_SAMPLED, CHILD },
+	      { EXITS, CHILD });
+	CHECK("..", 15, { FORKS, SHELL }, { EXITS, CHILD });
+	/* Its PID goes to another. */
+	CHECK("..", 1, { FORKS, SHELL }, { FORKS, SHELL }, { EXITS, CHILD });
+}
+
+static void the_start_of_an_ancestor_stays(void **state)
+{
+	CHECK("....", 1, { EXECS, SHELL }, { FORKS, SHELL }, { EXECS, CHILD }, { EXITS, SHELL });
+	CHECK("..", 1, { EXECS, SHELL }, { FORKS, SHELL }, { EXITS, CHILD }, { EXITS, SHELL });
+}
+
 static void an_earlier_program_may_have_sampled_anything(void **state)
 {
 	CHECK("m.", 15, { MAPS, SHELL }, { MAPS, SHELL }, { EXITS, SHELL });
@@ -102,6 +119,8 @@ int main(void)
 		cmocka_unit_test(mappings_after_the_last_sample_go),
 		cmocka_unit_test(those_of_a_process_that_may_run_on_stay),
 		cmocka_unit_test(a_child_needs_its_parents),
+		cmocka_unit_test(a_life_without_a_sample_leaves_only_its_end),
+		cmocka_unit_test(the_start_of_an_ancestor_stays),
 		cmocka_unit_test(an_earlier_program_may_have_sampled_anything),
 	};
 

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Most short processes are gone before any sample meets them. Their mappings are most of the side
- * band, and nothing will ever look at them, so they are taken out before they cost anything.
+ * Most short processes are gone before any sample meets them. Their starts and mappings are most
+ * of the side band, and nothing will ever look at them, so they are taken out before they cost
+ * anything.
  */
 #pragma once
 

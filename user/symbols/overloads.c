@@ -10,9 +10,17 @@
 #define MAX_SEARCHED (512 * MIB)
 #define READ_SIZE    (2 * MAX_SYMBOL_LENGTH)
 
-/* A large library is asked about in every batch, so the stems of so many symbols are kept. */
-#define LARGE_STRINGS  MIB
-#define MAX_KEPT_STEMS MIB
+/* A large library is asked about in every batch, so where its stems are is kept. */
+#define LARGE_STRINGS	MIB
+#define STRETCH_SYMBOLS 13
+#define MAX_STRETCHES	65536
+
+/* C++ symbols that follow each other in the strings. */
+struct stretch {
+	uint32_t start;
+	uint16_t nr;
+	uint16_t stems[STRETCH_SYMBOLS];
+};
 
 /* "17h", 16 digits and "E", with which Rust ends what looks like a C++ symbol. */
 #define RUST_HASH_LENGTH 20
@@ -22,11 +30,12 @@ struct wanted {
 	char *before, *after; /* its neighbours so far, or NULL */
 };
 
-#define NR_STEMS 16384
+#define NR_STEMS 65521
 
 struct overloads {
 	GArray *wanted;	      /* in order, without repeats */
 	bool stems[NR_STEMS]; /* theirs */
+	char *piece;	      /* of the strings */
 };
 
 static bool is_cxx(const char *symbol)
@@ -165,61 +174,102 @@ void overloads_free(struct overloads *overloads)
 		g_free(wanted->after);
 	}
 	g_array_unref(overloads->wanted);
+	g_free(overloads->piece);
 	g_free(overloads);
 }
 
-/* uint16_t, for the C++ symbols in the order of their strings; or NULL. */
-static GArray *kept_stems(const struct symbol_table *table)
+/* Where the stretches of a large table are kept; else NULL. */
+static struct cached *cache_of(const struct symbol_table *table)
 {
-	struct cached *cached;
-
 	if (table->strings.sh_size < LARGE_STRINGS || table->file->memory)
 		return NULL;
-	cached = cache_get_current(table->symbols.sh_type == SHT_DYNSYM ? "dynamic stems" : "stems",
-				   table->file->fd);
-	if (!cached->value) {
-		cached->value = array_of(uint16_t);
-		cached->destroy = (GDestroyNotify)g_array_unref;
-		cached->size = sizeof(uint16_t) * MIN(table->strings.sh_size / 3, MAX_KEPT_STEMS);
-	}
-	return cached->value;
+	return cache_get_current(table->symbols.sh_type == SHT_DYNSYM ? "dynamic stems" : "stems",
+				 table->file->fd);
 }
 
-static uint16_t stem_at(GArray *kept, size_t index, const char *symbol, const char *end)
+static void keep(GArray *stretches, uint64_t at, uint16_t stem)
 {
-	uint16_t stem;
+	struct stretch *last =
+		stretches->len ? &g_array_index(stretches, struct stretch, stretches->len - 1) :
+				 NULL;
 
-	if (kept && index < kept->len)
-		return g_array_index(kept, uint16_t, index);
-	stem = stem_of(symbol, end);
-	if (kept && index < MAX_KEPT_STEMS)
-		g_array_append_val(kept, stem);
-	return stem;
+	if (last && last->nr < STRETCH_SYMBOLS)
+		last->stems[last->nr++] = stem;
+	else if (stretches->len < MAX_STRETCHES)
+		g_array_append_vals(stretches, &(struct stretch){ at, 1, { stem } }, 1);
+}
+
+/* Goes through the strings from @at up to @stop, and adds them to the @stretches, if any. */
+static void search(struct overloads *overloads, const struct symbol_table *table, uint64_t at,
+		   uint64_t stop, GArray *stretches)
+{
+	char *piece = overloads->piece;
+	size_t size, used;
+
+	for (; at < stop && (size = elf_read_section(table->file, &table->strings, at, piece,
+						     MIN(READ_SIZE, stop - at)));
+	     at += used ?: size) {
+		const char *end;
+
+		for (used = 0; (end = memchr(piece + used, '\0', size - used));
+		     used = end + 1 - piece) {
+			uint16_t stem;
+
+			if (piece[used] != '_' || piece[used + 1] != 'Z')
+				continue;
+			stem = stem_of(piece + used, end);
+			if (stretches)
+				keep(stretches, at + used, stem);
+			if (overloads->stems[stem])
+				consider(overloads, piece + used);
+		}
+	}
+}
+
+static bool is_wanted(const struct overloads *overloads, const struct stretch *stretch)
+{
+	bool any = false;
+
+	for (size_t i = 0; i < STRETCH_SYMBOLS; i++)
+		any |= overloads->stems[stretch->stems[i]];
+	return any;
+}
+
+/* The last one goes on to the end of the table, so it may have more than its stems tell. */
+static void search_again(struct overloads *overloads, const struct symbol_table *table,
+			 const GArray *stretches)
+{
+	const struct stretch *all = (const void *)stretches->data;
+
+	for (size_t i = 0; i < stretches->len; i++) {
+		if (i + 1 == stretches->len)
+			search(overloads, table, all[i].start, MAX_SEARCHED, NULL);
+		else if (is_wanted(overloads, &all[i]))
+			search(overloads, table, all[i].start, all[i + 1].start, NULL);
+	}
 }
 
 /* It reads the strings rather than the symbols, whose order in .dynsym would scatter the reads. */
 void overloads_search(struct overloads *overloads, const struct symbol_table *table)
 {
-	g_autofree char *piece = NULL;
-	size_t size, used, index = 0;
-	GArray *kept;
+	struct cached *cached;
+	GArray *stretches;
 
 	if (!overloads->wanted->len || !table->file)
 		return;
-	kept = kept_stems(table);
-	piece = g_malloc(READ_SIZE);
-	for (uint64_t at = 0;
-	     at < MAX_SEARCHED &&
-	     (size = elf_read_section(table->file, &table->strings, at, piece, READ_SIZE));
-	     at += used ?: size) {
-		const char *end;
-
-		for (used = 0; (end = memchr(piece + used, '\0', size - used));
-		     used = end + 1 - piece)
-			if (piece[used] == '_' && piece[used + 1] == 'Z' &&
-			    overloads->stems[stem_at(kept, index++, piece + used, end)])
-				consider(overloads, piece + used);
+	overloads->piece = overloads->piece ?: g_malloc(READ_SIZE);
+	cached = cache_of(table);
+	if (cached && cached->value) {
+		search_again(overloads, table, cached->value);
+		return;
 	}
+	stretches = cached ? array_of(struct stretch) : NULL;
+	search(overloads, table, 0, MAX_SEARCHED, stretches);
+	if (!cached)
+		return;
+	cached->value = stretches;
+	cached->destroy = (GDestroyNotify)g_array_unref;
+	cached->size = stretches->len * sizeof(struct stretch);
 }
 
 static bool spelt_alike(const char *a, const char *b, bool with_parameters)

@@ -17,7 +17,7 @@ struct stub {
 	const struct machine *machine;
 	struct reader *reader;
 	struct symbol_table dynsym;
-	GHashTable *slots; /* Elf64_Rela by its r_offset; empty until a name is needed */
+	GArray *slots; /* Elf64_Rela, by r_offset; empty until a name is needed */
 	uint64_t address;
 	uint64_t offset;
 	size_t size;
@@ -70,6 +70,12 @@ static const struct machine machines[] = {
 	  riscv_slot },
 };
 
+static int compare_slots(const void *a, const void *b)
+{
+	return compare_numbers(((const Elf64_Rela *)a)->r_offset,
+			       ((const Elf64_Rela *)b)->r_offset);
+}
+
 static void read_slots(const struct stub *stub)
 {
 	const struct machine *machine = stub->machine;
@@ -77,14 +83,15 @@ static void read_slots(const struct stub *stub)
 	Elf64_Rela slot = {};
 
 	/* The first, for address 0, keeps a file without any from being read again. */
-	g_hash_table_add(stub->slots, g_memdup2(&slot, sizeof(slot)));
-	while (g_hash_table_size(stub->slots) < MAX_SLOTS && relocations_next(&walk, &slot)) {
+	g_array_append_val(stub->slots, slot);
+	while (stub->slots->len < MAX_SLOTS && relocations_next(&walk, &slot)) {
 		uint32_t type = ELF64_R_TYPE(slot.r_info);
 
 		if (type == machine->jump_slot || type == machine->global_data ||
 		    type == machine->indirect)
-			g_hash_table_add(stub->slots, g_memdup2(&slot, sizeof(slot)));
+			g_array_append_val(stub->slots, slot);
 	}
+	g_array_sort(stub->slots, compare_slots);
 }
 
 /* How far into the stub at @offset its load is; @size if it has none. */
@@ -102,13 +109,15 @@ static char *stub_name(const void *data)
 	const Elf64_Rela *found = NULL;
 	g_autofree char *name = NULL;
 
-	if (!g_hash_table_size(stub->slots))
+	if (!stub->slots->len)
 		read_slots(stub);
 	for (size_t at = 0; !found && at < stub->size; at += stub->machine->step) {
 		uint64_t slot = stub->machine->slot(
 			reader_number(stub->reader, stub->offset + at, 8), stub->address + at);
 
-		found = slot ? g_hash_table_lookup(stub->slots, &slot) : NULL;
+		found = slot ? bsearch(&(Elf64_Rela){ slot }, stub->slots->data, stub->slots->len,
+				       sizeof(*found), compare_slots) :
+			       NULL;
 	}
 	if (!found)
 		return NULL;
@@ -158,8 +167,7 @@ static void list_section(struct stub *stub, const GElf_Shdr *section, uint64_t f
 void plt_list(const struct elf_file *program, const struct symbol_sink *sink)
 {
 	static const char *const names[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
-	g_autoptr(GHashTable) slots =
-		g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+	g_autoptr(GArray) slots = array_of(Elf64_Rela);
 	owned(reader) struct reader *reader = reader_new(program);
 	struct stub stub = { program, .reader = reader, .slots = slots };
 	bool is_dynamic = symbol_table_open(&stub.dynsym, program, SHT_DYNSYM);

@@ -5,16 +5,18 @@ import pytest
 from harness import WORKLOADS, run
 
 
-def filler(count):
-    """Symbols of 100 bytes, ahead of the program's own."""
-    return "".join(f"_Z95filler_{number:088}i: ret\n" for number in range(count))
+def filler(path, numbers):
+    """Symbols of 100 bytes. They are global, so the linker mixes the program's own in."""
+    path.write_text("".join(f".globl _Z95filler_{number:088}i\n_Z95filler_{number:088}i: ret\n"
+                            for number in numbers))
+    return path
 
 
 @pytest.mark.parametrize("nr_others", [0, 20000])
 def test_overloads_in_the_first_request_and_in_a_later_one(cgroup, watch, tmp_path, nr_others):
     program = tmp_path / "shop"
-    (tmp_path / "filler.s").write_text(filler(nr_others))
-    run("g++", "-Wa,--noexecstack", "-o", program, tmp_path / "filler.s", WORKLOADS / "shop.cc")
+    run("g++", "-Wa,--noexecstack", "-o", program, WORKLOADS / "shop.cc",
+        filler(tmp_path / "filler.s", range(nr_others)))
 
     def names_after(part):
         cgroup.run(program, part)

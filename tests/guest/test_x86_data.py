@@ -42,7 +42,8 @@ def script(rig: Rig, model: str) -> list[str]:
     # Two more processes, each with the same file mapped somewhere.
     others = [faults.false_sharing([(hit, Region.SHARED + offset)], 7) for offset in (64, 96)]
     commands = "; ".join(map(rig.inject, [samples + sharing, *others]))
-    return [f"skidless record --precise --memory -o p -- sh -c '{commands}'",
+    # They come in one burst. The rate sizes the ring of copies, which then holds them all.
+    return [f"skidless record --frequency 1999 --precise --memory -o p -- sh -c '{commands}'",
             "section report; skidless report --json --top 100 p",
             "section stacks; skidless export --format folded --no-inline p --event "
             + ("ibs_op" if model.startswith("zen") else "mem-loads")]

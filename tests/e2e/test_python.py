@@ -202,7 +202,7 @@ def test_libpython_in_a_container(watch, cgroup, build, tmp_path):
 
 
 def test_short_scripts_have_their_frames_from_the_first_sample(watch, cgroup):
-    script = "def brief():\n for _ in range(100000): pass\nbrief()"
+    script = "def brief():\n for _ in range(500000): pass\nbrief()"
     with watch("--frequency", "99") as agent:
         cgroup.run(SYSTEM, "-c", "sum(range(10**7))")
         agent.settle()

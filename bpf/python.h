@@ -139,8 +139,8 @@ static __always_inline bool copy_object(__u64 *copy, __u64 address, __u64 size)
 	return size <= PYTHON_MAX_OBJECT && !bpf_probe_read_user(copy, size, (void *)address);
 }
 
-/* Sends the code object of which the reader has a copy. */
-__noinline int python_send_code(__u32 slot, __u64 id)
+/* Sends the code object at @address. */
+__noinline int python_send_code(__u32 slot, __u64 id, __u64 address)
 {
 	struct skid_reader *reader = reader_in(slot);
 	const struct skid_python *layout;
@@ -151,6 +151,8 @@ __noinline int python_send_code(__u32 slot, __u64 id)
 	if (!reader || !reader_may_send(slot))
 		return 0;
 	layout = &reader->interpreter.python;
+	if (!copy_object(reader->python.code_copy, address, layout->code.size))
+		return 0;
 	code = reader->python.code_copy;
 	name = word_in(code, layout->code.qualified_name);
 	file = word_in(code, layout->code.file);
@@ -208,14 +210,13 @@ static __always_inline __u32 python_instruction(const struct skid_reader *reader
 /* Adds the reader's frame to its stack, and moves on to the caller. Returns whether to go on. */
 __noinline int python_read_frame(__u32 slot)
 {
-	struct skid_runtimes *shared = runtimes_in_use();
 	struct skid_reader *reader = reader_in(slot);
 	struct skid_runtime_frame found = {};
 	const struct skid_python *layout;
 	const __u64 *frame;
-	__u64 code, entry;
+	__u64 code = 0, entry;
 
-	if (!shared || !reader)
+	if (!reader)
 		return false;
 	layout = &reader->interpreter.python;
 	frame = excerpt_read(&reader->frames, reader->python.frame, layout->frame.size,
@@ -235,12 +236,10 @@ __noinline int python_read_frame(__u32 slot)
 		if (layout->entries == PYTHON_ENTRIES_ALL ||
 		    (layout->entries == PYTHON_ENTRIES_FLAGGED && entry))
 			found.flags = FRAME_IS_ENTRY;
-		if (*sent_slot(shared, found.code) != found.code)
-			python_send_code(slot, found.code);
 	}
 	reader->python.frame = word_in(frame, layout->frame.previous);
 	reader->stack.is_whole = !reader->python.frame;
-	return reader_add_frame(reader, found) && reader->python.frame;
+	return reader_add_frame(reader, found, code) && reader->python.frame;
 }
 
 /* Finds the thread's state, whether or not it holds the GIL, and fills the reader's stack. */

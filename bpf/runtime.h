@@ -81,6 +81,24 @@ static __always_inline __u64 runtime_family(const struct skid_sample *sample, __
 	return cache_hash(family, state);
 }
 
+/* In a pass of its own, so that the cache misses in the table overlap. */
+__noinline int runtime_send_codes(__u32 slot)
+{
+	struct skid_runtimes *shared = runtimes_in_use();
+	struct skid_reader *reader = reader_in(slot);
+
+	if (!shared || !reader)
+		return 0;
+	for (__u64 i = 0; i < MAX_RUNTIME_FRAMES && i < in_memory(reader->stack.nr_frames); i++) {
+		__u64 id = reader->stack.frames[i].code;
+
+		if (id && *sent_slot(shared, id) != id &&
+		    reader->interpreter.runtime == RUNTIME_PYTHON)
+			python_send_code(slot, id, reader->addresses[i]);
+	}
+	return 0;
+}
+
 /* Once the sample in @slot has its native stack: reads its interpreted frames, if it has any. */
 __noinline int runtime_read_stack(__u32 slot)
 {
@@ -110,6 +128,7 @@ __noinline int runtime_read_stack(__u32 slot)
 
 	if (reader->interpreter.runtime == RUNTIME_PYTHON)
 		python_read_stack(slot);
+	runtime_send_codes(slot);
 	reader->stack.hash = cache_hash(reader->stack.hash, reader->stack.is_whole) | 1;
 	if (reader->stack.nr_frames)
 		sample->stack.runtime = reader->stack.hash;

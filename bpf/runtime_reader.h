@@ -31,6 +31,7 @@ struct skid_reader {
 	};
 	struct skid_excerpt frames;
 	struct skid_runtime_stack stack;
+	__u64 addresses[MAX_RUNTIME_FRAMES]; /* of the frames' codes */
 	struct skid_code code;
 };
 
@@ -62,14 +63,15 @@ static __always_inline __u64 user_word(__u64 address)
 	return word;
 }
 
-/* Returns whether there is room for another. */
+/* @address is that of its code. Returns whether there is room for another. */
 static __always_inline bool reader_add_frame(struct skid_reader *reader,
-					     struct skid_runtime_frame frame)
+					     struct skid_runtime_frame frame, __u64 address)
 {
 	struct skid_runtime_stack *stack = &reader->stack;
 	__u64 nr = stack->nr_frames % MAX_RUNTIME_FRAMES;
 
 	stack->frames[nr] = frame;
+	reader->addresses[nr] = address;
 	stack->nr_frames = nr + 1;
 	stack->hash =
 		cache_hash(stack->hash ^ frame.code, (__u64)frame.flags << 32 | frame.instruction);

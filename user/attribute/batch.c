@@ -169,19 +169,6 @@ static void add_branch(const struct builder *builder, const struct counted_branc
 	g_array_append_val(builder->batch->branches, branch);
 }
 
-/* About how many there will be. A stack with interpreted frames is added once more, with those. */
-static unsigned int count_frames(const struct counts *counts)
-{
-	unsigned int nr = 2 * (counts->branches->len + counts->instructions->len);
-
-	array_for_each(struct counted_sample, sample, counts->samples) {
-		unsigned int depth = 1 + (sample->stack ? sample->stack->nr_frames : 0);
-
-		nr += sample->runtime_stack ? 2 * depth + sample->runtime_stack->nr_frames : depth;
-	}
-	return nr;
-}
-
 struct batch *batch_build(const struct counts *counts, const struct attribute *attribute,
 			  const char *const *events)
 {
@@ -202,7 +189,7 @@ struct batch *batch_build(const struct counts *counts, const struct attribute *a
 	batch->branches = array_of(struct batch_branch);
 	batch->instructions = array_of(struct batch_instruction);
 	batch->places = array_of(struct mapped_place);
-	batch->frames = g_array_sized_new(false, false, sizeof(uint32_t), count_frames(counts));
+	batch->frames = g_array_sized_new(false, false, sizeof(uint32_t), counts->nr_frames);
 	batch->label_sets = array_of(struct label_set);
 	batch->epoch = attribute->recorded ? 0 : g_get_real_time() * NS_PER_US - now_ns();
 	batch->names = g_ptr_array_new_with_free_func(name_destroy);

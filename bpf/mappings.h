@@ -8,9 +8,9 @@
 #pragma once
 
 #include "excerpt.h"
-#include "kernel_memory.h"
 #include "unwind_cache.h"
 #include "unwind_step.h"
+#include "warm.h"
 
 #define RBTREE_MAX_DEPTH 32 /* for 65,530 mappings */
 #define MAPLE_MAX_DEPTH	 8
@@ -70,6 +70,8 @@ struct skid_mapping {
 };
 
 #define SEEN_MAPPINGS 8
+#define NEAR_MEMOS    512
+#define NR_TRAILS     8
 
 struct skid_unwinder {
 	__u64 mm;
@@ -82,6 +84,8 @@ struct skid_unwinder {
 	struct skid_rule rule;
 	struct skid_walk_message out;
 	struct skid_excerpt excerpt; /* on the stack */
+	__u64 memos[NEAR_MEMOS];     /* those of the cache that this CPU used last */
+	struct skid_trail trails[NR_TRAILS];
 };
 
 /* One for each slot of the samples. */
@@ -102,6 +106,11 @@ static __always_inline struct skid_unwinder *finder_in(__u32 slot)
 {
 	return settings.features & SAMPLE_DATA ? bpf_map_lookup_elem(&unwinders, &slot) :
 						 unwinder_in(slot);
+}
+
+static __always_inline struct skid_trail *trail_of(struct skid_unwinder *unwinder)
+{
+	return &unwinder->trails[hash_slot(in_memory(unwinder->mm), NR_TRAILS - 1)];
 }
 
 static __always_inline __u64 rbtree_find(struct mm_struct___trees *mm, __u64 address)
@@ -142,6 +151,7 @@ __noinline int maple_descend(__u32 slot, __u64 address)
 	if (!DIRECT_LOADS &&
 	    bpf_probe_read_kernel(unwinder->node, sizeof(unwinder->node), (void *)node))
 		return false;
+	trail_add(trail_of(unwinder), node);
 	type = MAPLE_TYPE(unwinder->entry);
 	pivots = MAPLE_PIVOTS(type);
 	for (i = 0; i < MAPLE_PIVOTS(MAPLE_LEAF) && maple_word(unwinder, node, 1 + i) < address;
@@ -195,6 +205,8 @@ static __always_inline void describe_file(struct skid_unwinder *unwinder, struct
 	struct inode *inode = BPF_CORE_READ(opened, f_inode);
 	__u64 key;
 
+	trail_add(trail_of(unwinder), (__u64)opened);
+	trail_add(trail_of(unwinder), (__u64)inode);
 	copy_head(unwinder, inode);
 	file->size = from_head(unwinder, inode, i_size);
 	file->changed = inode_changed(unwinder, (void *)inode);
@@ -253,6 +265,7 @@ __noinline int find_mapping(__u32 slot, __u64 address)
 		return LOOKUP_NOTHING;
 
 	found = &unwinder->found;
+	trail_add(trail_of(unwinder), (__u64)vma);
 	copy_head(unwinder, vma);
 	*found = (struct skid_mapping){ .start = from_head(unwinder, vma, vm_start) };
 	found->size = from_head(unwinder, vma, vm_end) - found->start;

@@ -9,6 +9,9 @@
 #define MAX_STEPS      1024
 #define STEPS_PER_TURN 32
 
+/* Rules are numbered as they are first met, so common ones tend to come early. */
+#define COMMON_RULES 192
+
 #define PF_KERNEL_THREAD 0x00200000
 
 /* Of one entry, which is a struct skid_cache if stacks are unwound. */
@@ -72,6 +75,17 @@ static __always_inline volatile __u64 *memo_for(struct skid_cache *cache, __u64 
 	return &cache->memos[hash % CACHE_MEMOS];
 }
 
+/* The memo in the place for @hash. This CPU's copies are few enough to warm for each walk. */
+static __always_inline __u64 recall(struct skid_unwinder *unwinder, struct skid_cache *cache,
+				    __u64 hash)
+{
+	__u64 *near = &unwinder->memos[(hash >> 32) % NEAR_MEMOS];
+
+	if (!is_memo_of(*near, hash))
+		*near = *memo_for(cache, hash);
+	return *near;
+}
+
 /* The number of the rule, or -1. Sampled addresses seldom recur, so they come with no @hash. */
 __noinline int search_rule(__u64 file, __u64 offset, __u64 hash)
 {
@@ -109,11 +123,11 @@ static __always_inline int find_rule(struct skid_unwinder *unwinder, struct skid
 	generation = in_memory(cache->generation);
 	offset = walk_address(walk) - mapping->start + mapping->offset;
 	if (!(walk->flags & WALK_INTERRUPTED)) {
-		hash = cache_hash(mapping->file.key + generation, offset);
-		memo = *memo_for(cache, hash);
+		hash = memo_hash(mapping->file.key, offset, generation);
+		memo = recall(unwinder, cache, hash);
 	}
-	result = (memo ^ hash) < CACHE_RULES ? memo % CACHE_RULES :
-					       search_rule(mapping->file.key, offset, hash);
+	result = is_memo_of(memo, hash) ? memo % CACHE_RULES :
+					  search_rule(mapping->file.key, offset, hash);
 	unwinder->rule = cache->rules[result & (CACHE_RULES - 1)];
 	asm volatile("" ::: "memory");
 	if (result >= 0 && in_memory(cache->generation) == generation)
@@ -148,6 +162,19 @@ __noinline int unwind_turn(__u32 slot)
 	return end;
 }
 
+__noinline int warm_unwinder(__u32 slot)
+{
+	struct skid_unwinder *unwinder = unwinder_in(slot);
+	struct skid_cache *cache;
+
+	if (!unwinder || !(cache = cache_in_use()))
+		return 0;
+	warm(unwinder->memos, sizeof(unwinder->memos));
+	warm(cache->rules, COMMON_RULES * sizeof(cache->rules[0]));
+	trail_begin(trail_of(unwinder), unwinder->mm);
+	return 0;
+}
+
 /* Adds to the stack of the sample in @slot. @kernel_sp is 0 unless it interrupted the kernel. */
 __noinline int unwind_user_stack(__u32 slot, __u64 kernel_sp)
 {
@@ -180,6 +207,7 @@ __noinline int unwind_user_stack(__u32 slot, __u64 kernel_sp)
 
 	walk->address_mask = settings.address_mask;
 	unwinder->mm = (__u64)mm;
+	warm_unwinder(slot);
 	for (int i = 0; i < MAX_STEPS / STEPS_PER_TURN && end == STEP_TAKEN; i++)
 		end = unwind_turn(slot);
 	if (end != STEP_TAKEN && end != END_PENDING)

@@ -27,6 +27,17 @@ shared_inline __u64 *cache_held(struct skid_cache *cache, __u64 file)
 	return &cache->held[(file >> 48) % CACHE_HELD];
 }
 
+/* Memos are never cleared. Those of an earlier generation just match no address any more. */
+shared_inline __u64 memo_hash(__u64 file, __u64 offset, __u64 generation)
+{
+	return cache_hash(cache_hash(file, generation), offset);
+}
+
+shared_inline bool is_memo_of(__u64 memo, __u64 hash)
+{
+	return (memo ^ hash) < CACHE_RULES;
+}
+
 /* The number of the rule for @offset in the file with this key, or -1. */
 shared_inline int cache_find(struct skid_cache *cache, __u64 file, __u64 offset)
 {

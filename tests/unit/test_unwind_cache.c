@@ -2,6 +2,7 @@
 /* The cache of unwind rows gives the right rule or none, however much passes through it. */
 #include "unit.h"
 #include "unwind/cache.h"
+#include "unwind_cache.h"
 
 #define ROWS_IN_PAGE 128
 #define ROW_SIZE     (CODE_PAGE_SIZE / ROWS_IN_PAGE)
@@ -75,11 +76,24 @@ static void too_many_rules(void **state)
 	overfill(1000000);
 }
 
+/* The rule that it names may have given its number to another. */
+static void a_memo_serves_no_address_in_a_later_generation(void **state)
+{
+	const uint64_t file = cache_hash(1, 2), offset = CODE_PAGE_SIZE / 2;
+	const uint64_t memo = memo_hash(file, offset, 0) | (CACHE_RULES - 1);
+
+	assert_true(is_memo_of(memo, memo_hash(file, offset, 0)));
+	for (uint64_t generation = 1; generation < 100; generation++)
+		for (uint64_t other = 0; other < CODE_PAGE_SIZE; other++)
+			assert_false(is_memo_of(memo, memo_hash(file, other, generation)));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(too_many_rows),
 		cmocka_unit_test(too_many_rules),
+		cmocka_unit_test(a_memo_serves_no_address_in_a_later_generation),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

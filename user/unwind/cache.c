@@ -57,7 +57,6 @@ static void keep_newest(struct cache *cache, uint32_t nr_rows)
 		if (age_of(cache, page) > nr_rows)
 			__atomic_store_n(&page->key, 0, __ATOMIC_RELAXED);
 	__atomic_add_fetch(&cache->rows->generation, 1, __ATOMIC_SEQ_CST);
-	memset(cache->rows->memos, 0, sizeof(cache->rows->memos));
 	cache->nr_rows = nr_rows;
 }
 

@@ -229,9 +229,13 @@ __noinline int python_read_frame(__u32 slot)
 		found.flags = FRAME_IS_ENTRY;
 	} else {
 		code = word_in(frame, layout->frame.code) & ~REFERENCE_TAG;
-		if (!copy_object(reader->python.code_copy, code, layout->code.size))
-			return false;
-		found.code = python_code_id(reader, code);
+		/* Only the code object says where its thread's copy of the bytecode is. */
+		found.code = layout->frame.copy ? 0 : reader_known_code(reader, code);
+		if (!found.code) {
+			if (!copy_object(reader->python.code_copy, code, layout->code.size))
+				return false;
+			found.code = python_code_id(reader, code);
+		}
 		found.instruction = python_instruction(reader, frame, code);
 		if (layout->entries == PYTHON_ENTRIES_ALL ||
 		    (layout->entries == PYTHON_ENTRIES_FLAGGED && entry))

@@ -8,6 +8,10 @@
 /* A process chooses what its codes hold, so one sample may send only so much of them. */
 #define MAX_CODE_BYTES_SENT 65536
 
+#define ADDRESS_SLOTS 128
+
+_Static_assert(MAX_RUNTIME_FRAMES == 256, "a byte must number the frames, and nothing past them");
+
 /* Of one entry. */
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
@@ -31,7 +35,8 @@ struct skid_reader {
 	};
 	struct skid_excerpt frames;
 	struct skid_runtime_stack stack;
-	__u64 addresses[MAX_RUNTIME_FRAMES]; /* of the frames' codes */
+	__u64 addresses[MAX_RUNTIME_FRAMES];  /* of the frames' codes */
+	__u8 frame_by_address[ADDRESS_SLOTS]; /* which may be of an earlier stack */
 	struct skid_code code;
 };
 
@@ -72,10 +77,21 @@ static __always_inline bool reader_add_frame(struct skid_reader *reader,
 
 	stack->frames[nr] = frame;
 	reader->addresses[nr] = address;
+	reader->frame_by_address[hash_slot(address, ADDRESS_SLOTS - 1)] = nr;
 	stack->nr_frames = nr + 1;
 	stack->hash =
 		cache_hash(stack->hash ^ frame.code, (__u64)frame.flags << 32 | frame.instruction);
 	return nr + 1 < MAX_RUNTIME_FRAMES;
+}
+
+/* The ID of the code at @address, if a recent frame of this stack is running it too; else 0. */
+static __always_inline __u64 reader_known_code(const struct skid_reader *reader, __u64 address)
+{
+	__u64 nr = reader->frame_by_address[hash_slot(address, ADDRESS_SLOTS - 1)];
+
+	if (nr >= reader->stack.nr_frames || reader->addresses[nr] != address)
+		return 0;
+	return reader->stack.frames[nr].code;
 }
 
 static __always_inline __u64 *sent_slot(struct skid_runtimes *shared, __u64 id)

@@ -182,6 +182,16 @@ def test_stacks_of_unusual_shapes(record, version):
                for frame in made)
 
 
+@pytest.mark.parametrize("version", ["3.9", "system", "3.14", "3.14t"])
+def test_each_call_of_a_recursive_function_has_its_own_line(record, version):
+    start = 1 + SHAPES.read_text().splitlines().index("    def even(depth):")
+    turn = [("even", start + 4), ("odd", start + 7), ("even", start + 2), ("odd", start + 7)]
+    burning = under(record(python(version), SHAPES, "turns"), "burn")
+    assert share(burning, lambda stack: 2 * turn == [
+        (frame.function.split(".")[-1], frame.line) for frame in stack
+        if frame.file == str(SHAPES)]) > 0.97
+
+
 def test_libpython_in_a_container(watch, cgroup, build, tmp_path):
     prefix = python("3.13").parents[1]
     embedder = build("python/embedder.c", f"-L{prefix}/lib", "-lpython3.13")

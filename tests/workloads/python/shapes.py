@@ -41,6 +41,22 @@ def deep(depth=600):
     deep(depth - 1) if depth else burn(0.15)
 
 
+def turns():
+    """Two functions call each other, one from two lines. In 3.14t this thread has own bytecode."""
+    def even(depth):
+        if depth % 4:
+            odd(depth - 1)
+        else:
+            odd(depth - 1)
+
+    def odd(depth):
+        even(depth - 1) if depth > 1 else burn(0.15)
+
+    thread = threading.Thread(target=even, args=(8,))
+    thread.start()
+    thread.join()
+
+
 def crowd():
     """The oldest thread is the last in the interpreter's list."""
     done = threading.Event()

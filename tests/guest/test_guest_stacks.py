@@ -64,6 +64,7 @@ def test_the_kernel_unwinds_by_itself_once_it_has_the_rows(guest):
 
 
 def test_replay_unwinds_what_perf_recorded(guest):
-    """In execve(), a recording has the registers of a program that is gone."""
-    lines = [line for line in guest["replayed"].splitlines() if ";bprm_execve" not in line]
+    """In execve() and exit(), a recording has registers whose memory is gone."""
+    lines = [line for line in guest["replayed"].splitlines()
+             if ";bprm_execve" not in line and ";do_exit" not in line]
     scenes.assert_right(scenes.parse_folded("\n".join(lines)), REPLAYED)

@@ -147,9 +147,12 @@ FRAME on_other_stack(void)
 	KEEP();
 }
 
+/* Some last long, since perf's timer for a new thread may not fire before a short one ends. */
 void *thread_main(void *unused)
 {
-	leaf(100 * ROUNDS);
+	static unsigned int nr_threads;
+
+	leaf((nr_threads++ % 16 ? 100 : 3000) * ROUNDS);
 	KEEP();
 	return NULL;
 }

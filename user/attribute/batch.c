@@ -174,6 +174,7 @@ struct batch *batch_build(const struct counts *counts, const struct attribute *a
 {
 	const struct counted_context *contexts = (const void *)counts->contexts->data;
 	g_autofree struct owner *owners = g_new0(struct owner, counts->contexts->len + 1);
+	size_t nr_pairs = counts->branches->len + counts->instructions->len;
 	struct batch *batch = g_new0(struct batch, 1);
 	const struct builder builder = {
 		.batch = batch,
@@ -189,7 +190,8 @@ struct batch *batch_build(const struct counts *counts, const struct attribute *a
 	batch->branches = array_of(struct batch_branch);
 	batch->instructions = array_of(struct batch_instruction);
 	batch->places = array_of(struct mapped_place);
-	batch->frames = g_array_sized_new(false, false, sizeof(uint32_t), counts->nr_frames);
+	batch->frames =
+		g_array_sized_new(false, false, sizeof(uint32_t), counts->nr_frames + 2 * nr_pairs);
 	batch->label_sets = array_of(struct label_set);
 	batch->epoch = attribute->recorded ? 0 : g_get_real_time() * NS_PER_US - now_ns();
 	batch->names = g_ptr_array_new_with_free_func(name_destroy);
